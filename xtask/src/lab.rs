@@ -42,12 +42,17 @@ impl Lab {
         let record = format!("{package}-{version}-");
         if find_file(&prefix.join("conda-meta"), &record).is_none() {
             eprintln!("installing {package} {version}");
-            micromamba(
+            // micromamba's own cache would keep a second name for every file, and so defeat `uninstall`.
+            let downloads = self.folder(&format!("downloads/{}", std::process::id()))?;
+            let created = micromamba(
                 Command::new("micromamba")
+                    .env("CONDA_PKGS_DIRS", &downloads)
                     .args(["create", "--quiet", "--yes", "--no-deps", "--prefix"])
                     .arg(&prefix)
                     .arg(format!("{package}=={version}")),
-            )?;
+            );
+            fs::remove_dir_all(downloads)?;
+            created?;
         }
         Ok(prefix)
     }
@@ -67,7 +72,7 @@ impl Lab {
     pub fn provider(&self, release: &Release) -> Result<PathBuf> {
         let Release { name, version } = release;
         let package = format!("terraform-provider-{name}");
-        let folder = self.mirror().join(format!("registry.terraform.io/hashicorp/{name}/{version}/linux_amd64"));
+        let folder = self.mirrored(release).join("linux_amd64");
         let mirrored = folder.join(format!("{package}_v{version}"));
         if !mirrored.exists() {
             let prefix = self.install(&format!("{name}-{version}"), &package, &version.to_string())?;
@@ -77,6 +82,19 @@ impl Lab {
             fs::hard_link(binary, &mirrored)?;
         }
         Ok(mirrored)
+    }
+
+    pub fn has(&self, release: &Release) -> bool {
+        self.mirrored(release).exists()
+    }
+
+    pub fn uninstall(&self, release: &Release) -> Result<()> {
+        let folders = [self.mirrored(release), self.root.join(format!("{}-{}", release.name, release.version))];
+        Ok(folders.iter().filter(|folder| folder.exists()).try_for_each(fs::remove_dir_all)?)
+    }
+
+    fn mirrored(&self, Release { name, version }: &Release) -> PathBuf {
+        self.mirror().join(format!("registry.terraform.io/hashicorp/{name}/{version}"))
     }
 }
 

@@ -120,6 +120,17 @@ pub fn environment_file() -> Value {
     })
 }
 
+/// A stand-in for `az`: one answer that holds the fields of every question.
+pub fn command_line_tool() -> String {
+    let answer = json!({
+        "azure-cli": "2.60.0",
+        "id": UUID, "objectId": UUID, "tenantId": UUID, "tenant": UUID, "isDefault": true,
+        "environmentName": LISTED_CLOUD, "user": {"name": "lab", "type": "user"},
+        "accessToken": token()["access_token"], "tokenType": "Bearer", "expiresOn": "2100-01-01 00:00:00.000000",
+    });
+    format!("#!/bin/sh\necho '{answer}'\n")
+}
+
 fn token() -> Value {
     let encode = |part: Value| URL_SAFE_NO_PAD.encode(part.to_string());
     let header = encode(json!({"alg": "none"}));

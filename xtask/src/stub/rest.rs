@@ -1,6 +1,8 @@
 //! The APIs whose HTTP method says whether a request reads.
 
-use serde_json::json;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
 
 use super::http::{Request, Response};
 use super::{Answer, World, with_defaults};
@@ -42,7 +44,9 @@ pub(super) fn kubernetes(request: &Request, world: &World) -> Answer {
         _ if request.method != "GET" => Answer::Write(status(400, "BadRequest")),
         "/version" => routine(json!({"major": "1", "minor": "34", "gitVersion": "v1.34.3"})),
         // Helm looks for earlier releases among the secrets.
-        path if path.ends_with("/secrets") => routine(json!({"kind": "SecretList", "apiVersion": "v1"})),
+        path if path.ends_with("/secrets") => {
+            routine(json!({"kind": "SecretList", "apiVersion": "v1", "items": helm_releases(world)}))
+        }
         "/api" => routine(json!({"kind": "APIVersions", "versions": ["v1"]})),
         "/apis" => {
             let group =
@@ -57,6 +61,19 @@ pub(super) fn kubernetes(request: &Request, world: &World) -> Answer {
             None => status(404, "NotFound"),
         }),
     }
+}
+
+/// The secret in which Helm keeps the release that is about to be updated.
+fn helm_releases(world: &World) -> Vec<Value> {
+    let World::Created { name, .. } = world else {
+        return Vec::new();
+    };
+    let release = json!({
+        "name": name, "namespace": "default", "version": 1, "info": {"status": "deployed"},
+        "chart": {"metadata": {"apiVersion": "v2", "name": "lab", "version": "1.0.0"}},
+    });
+    // Helm encodes a release, and Kubernetes encodes that again.
+    vec![json!({"data": {"release": STANDARD.encode(STANDARD.encode(release.to_string()))}})]
 }
 
 pub(super) fn vault(request: &Request, world: &World) -> Answer {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::catalog::{Catalog, Row};
+use super::journal::Journal;
 use super::probe::Probe;
-use super::setup;
 use super::worker::Selection;
 use crate::lab::{self, Lab};
 use crate::release::{Release, Version};
@@ -15,45 +15,82 @@ use crate::release::{Release, Version};
 const MAX_SILENT: usize = 3;
 
 pub fn run(lab: &Lab, provider: &str) -> Result<()> {
-    let release = |version| Release { name: provider.to_owned(), version };
-    let mut available = lab::available_versions(provider)?;
-    available.retain(|version| setup::can_be_pointed_at_stub(&release(*version)));
-    let mut asked: BTreeMap<Probe, BTreeSet<Version>> = BTreeMap::new();
+    let available = lab::available_versions(provider)?;
+    let mut asked = already_asked(lab, provider)?;
     loop {
-        let mut gaps: BTreeMap<Vec<Version>, Vec<Probe>> = BTreeMap::new();
-        for (probe, row) in Catalog::load(provider)?.rows {
-            for gap in open_gaps(&row, &available, asked.entry(probe.clone()).or_default()) {
-                gaps.entry(gap).or_default().push(probe.clone());
+        super::merge(lab, provider)?;
+        let catalog = Catalog::load(provider)?;
+        let mut gaps: BTreeMap<Vec<Version>, Vec<&Probe>> = BTreeMap::new();
+        for (probe, row) in &catalog.rows {
+            for gap in open_gaps(row, &available, asked.entry(probe.clone()).or_default()) {
+                gaps.entry(gap).or_default().push(probe);
             }
         }
         let Some(widest) = gaps.keys().max_by_key(|gap| gap.len() * gaps[*gap].len()) else {
+            report(&catalog, &available);
             return Ok(());
         };
         let version = widest[widest.len() / 2];
         // Installing a release costs more than probing it, so it serves every gap that it lies in.
         let probes = gaps.iter().filter(|(gap, _)| gap.contains(&version)).flat_map(|(_, probes)| probes);
         let mut selection = Selection::default();
-        for probe in probes {
-            selection.only.push(format!("{}.{}", probe.resource_type, probe.path));
-            selection.suspect_kinds.push(probe.kind());
+        for &probe in probes {
+            selection.probes.extend(probe.default_probe().into_iter().chain([probe.clone()]));
             asked.entry(probe.clone()).or_default().insert(version);
         }
-        let release = release(version);
-        if let Err(error) = super::sweep(lab, &release, &selection) {
-            eprintln!("skipping {release}: {error:#}");
-        }
-        super::merge(lab, provider)?;
+        visit(lab, &Release { name: provider.to_owned(), version }, &selection)?;
     }
 }
 
-/// The releases not yet asked between each two neighbouring measurements that disagree.
-fn open_gaps(row: &Row, available: &[Version], asked: &BTreeSet<Version>) -> Vec<Vec<Version>> {
+/// Leaves the cache as it was: a hundred releases of aws would fill a disk.
+fn visit(lab: &Lab, release: &Release, selection: &Selection) -> Result<()> {
+    let was_installed = lab.has(release);
+    if let Err(error) = super::sweep(lab, release, selection) {
+        eprintln!("skipping {release}: {error:#}");
+    }
+    if was_installed { Ok(()) } else { lab.uninstall(release) }
+}
+
+fn already_asked(lab: &Lab, provider: &str) -> Result<BTreeMap<Probe, BTreeSet<Version>>> {
+    let mut asked: BTreeMap<Probe, BTreeSet<Version>> = BTreeMap::new();
+    for (version, outcomes) in Journal::of_provider(lab, provider)? {
+        for probe in outcomes.into_keys() {
+            asked.entry(probe).or_default().insert(version);
+        }
+    }
+    Ok(asked)
+}
+
+fn report(catalog: &Catalog, available: &[Version]) {
+    let (mut all, mut narrowed) = (0, 0);
+    for (probe, row) in &catalog.rows {
+        for between in flips(row, available) {
+            all += 1;
+            match between[..] {
+                [] => narrowed += 1,
+                [first, .., last] | [first @ last] => println!("{probe}\tsilent from {first} to {last}"),
+            }
+        }
+    }
+    println!("{narrowed} of {all} flips lie between neighbouring releases");
+}
+
+/// For each two neighbouring measurements that disagree, the releases between them.
+fn flips(row: &Row, available: &[Version]) -> impl Iterator<Item = Vec<Version>> {
     let neighbours = row.crashes.iter().zip(row.crashes.iter().skip(1));
-    neighbours
-        .filter(|((_, older_crashes), (_, newer_crashes))| older_crashes != newer_crashes)
-        .filter_map(|((older, _), (newer, _))| {
-            let between = available.iter().filter(|version| older < *version && *version < newer);
-            let (silent, open): (Vec<Version>, Vec<Version>) = between.partition(|version| asked.contains(version));
+    neighbours.filter(|((_, older_crashes), (_, newer_crashes))| older_crashes != newer_crashes).map(
+        |((older, _), (newer, _))| {
+            available.iter().filter(|version| older < *version && *version < newer).copied().collect()
+        },
+    )
+}
+
+/// The releases not yet asked in each flip.
+fn open_gaps(row: &Row, available: &[Version], asked: &BTreeSet<Version>) -> Vec<Vec<Version>> {
+    flips(row, available)
+        .filter_map(|between| {
+            let (silent, open): (Vec<Version>, Vec<Version>) =
+                between.iter().partition(|version| asked.contains(version));
             (!open.is_empty() && silent.len() < MAX_SILENT).then_some(open)
         })
         .collect()

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::driver::{Phase, Scenario};
 use super::probe::Probe;
 use crate::lab::Lab;
-use crate::release::Release;
+use crate::release::{Release, Version};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "outcome", rename_all = "kebab-case")]
@@ -62,6 +62,12 @@ impl Journal {
             files.filter_map(|file| file.file_name().to_str()?.strip_suffix(".jsonl")?.parse().ok()).collect();
         releases.sort();
         Ok(releases)
+    }
+
+    /// The outcomes on each version of a provider, oldest first.
+    pub fn of_provider(lab: &Lab, provider: &str) -> Result<Vec<(Version, BTreeMap<Probe, Outcome>)>> {
+        let releases = Self::releases(lab)?.into_iter().filter(|release| release.name == provider);
+        releases.map(|release| Ok((release.version, Self::open(lab, &release)?.outcomes))).collect()
     }
 
     fn read(path: PathBuf) -> Result<Self> {

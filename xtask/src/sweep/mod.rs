@@ -21,6 +21,8 @@ mod state;
 mod update;
 mod worker;
 
+use std::fs;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use anyhow::{Result, ensure};
@@ -58,7 +60,7 @@ enum Step {
     /// Replay crashes, drawn at random, with the real terraform command
     Confirm(confirm::Arguments),
     #[command(hide = true)]
-    Worker { release: Release, selection: String },
+    Worker { release: Release, selection: PathBuf },
     #[command(hide = true)]
     Replay { release: Release, probe: Probe },
 }
@@ -71,7 +73,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Step::Bisect { provider } => bisect::run(&lab, &provider),
         Step::Publish => publish(&lab),
         Step::Confirm(arguments) => confirm::run(&lab, &arguments),
-        Step::Worker { release, selection } => worker::sweep(&lab, &release, &serde_json::from_str(&selection)?),
+        Step::Worker { release, selection } => {
+            worker::sweep(&lab, &release, &serde_json::from_slice(&fs::read(selection)?)?)
+        }
         Step::Replay { release, probe } => confirm::replay(&lab, &release, &probe),
     }
 }
@@ -92,9 +96,12 @@ fn renew(lab: &Lab) -> Result<()> {
 /// Installs a release, and sweeps it in a process that can reach nothing but loopback.
 fn sweep(lab: &Lab, release: &Release, selection: &Selection) -> Result<()> {
     setup::api(&release.name)?;
-    ensure!(setup::can_be_pointed_at_stub(release), "{release} cannot be pointed at the stub");
     lab.provider(release)?;
-    let status = isolated(["worker", &release.to_string(), &serde_json::to_string(selection)?])?;
+    // A selection can be longer than an argument may be.
+    let file = lab.folder("selection")?.join(format!("{}.json", std::process::id()));
+    fs::write(&file, serde_json::to_vec(selection)?)?;
+    let status = isolated(["worker", &release.to_string(), &file.to_string_lossy()])?;
+    fs::remove_file(file)?;
     ensure!(status.success(), "the sweep of {release} stopped early");
     Ok(())
 }
@@ -119,13 +126,7 @@ fn providers(lab: &Lab) -> Result<Vec<String>> {
 }
 
 fn merge(lab: &Lab, provider: &str) -> Result<()> {
-    let mut journals = Vec::new();
-    for release in Journal::releases(lab)? {
-        if release.name == provider {
-            journals.push((release.version, Journal::open(lab, &release)?.outcomes));
-        }
-    }
     let mut catalog = Catalog::load(provider)?;
-    catalog.merge(&journals);
+    catalog.merge(&Journal::of_provider(lab, provider)?);
     catalog.save(provider)
 }

@@ -1,7 +1,8 @@
 //! How each provider is set up so that it talks to the stub and to nothing else.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::lab::Lab;
 use crate::plugin::schema::Block;
-use crate::release::Release;
+use crate::release::{Release, Version};
 use crate::stub::{self, Api, HTTP, HTTPS, Stub, UUID};
 
 /// The home and working folder of a provider, with the stub that it talks to.
@@ -29,6 +30,8 @@ impl Sandbox {
         let cloud = stub::azure::environment_file();
         fs::write(home.join("azure.json"), cloud.to_string())?;
         write_chart(&home.join("chart"))?;
+        fs::write(home.join("az"), stub::azure::command_line_tool())?;
+        fs::set_permissions(home.join("az"), Permissions::from_mode(0o755))?;
         Ok(Self { home, stub, release: release.clone() })
     }
 
@@ -39,6 +42,7 @@ impl Sandbox {
             .current_dir(&self.home)
             .env_clear()
             .env("HOME", &self.home)
+            .env("PATH", &self.home)
             .env("SSL_CERT_FILE", self.home.join("stub.pem"))
             .env("SSL_CERT_DIR", &self.home)
             .env("AZURE_ENVIRONMENT_FILEPATH", self.home.join("azure.json"))
@@ -87,13 +91,22 @@ impl Sandbox {
             "skip_provider_registration": true, "skip_credentials_validation": true,
             "metadata_host": stub::authority(HTTPS), "features": [{}],
         });
-        match (&*self.release.name, self.release.version.major) {
-            ("azurerm", 1) => {
+        let Version { major, minor, .. } = self.release.version;
+        match (&*self.release.name, major, minor) {
+            ("azurerm", 1, _) => {
                 config["environment"] = json!("AzureStackCloud");
                 config["features"] = json!([]);
             }
-            // Version 2 asks the metadata host only about clouds that it has not built in.
-            ("azurerm", 2) => config["environment"] = json!(stub::azure::LISTED_CLOUD),
+            // These have no metadata host, and refuse the full name of the cloud that is read from a file.
+            ("azurerm", 2, ..20) => config["environment"] = json!("stack"),
+            // These ask the metadata host only about clouds that they have not built in.
+            ("azurerm", 2, _) => config["environment"] = json!(stub::azure::LISTED_CLOUD),
+            // With a secret, these sign in at a host that no setting changes. Without, they ask `az`.
+            ("azurerm", 3, ..44) => {
+                config["environment"] = json!(stub::azure::LISTED_CLOUD);
+                config["client_id"] = Value::Null;
+                config["client_secret"] = Value::Null;
+            }
             _ => {}
         }
         config
@@ -104,11 +117,6 @@ impl Drop for Sandbox {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.home);
     }
-}
-
-/// These sign in at a host that no setting changes.
-pub fn can_be_pointed_at_stub(release: &Release) -> bool {
-    !(release.name == "azurerm" && release.version.major == 3 && release.version.minor < 44)
 }
 
 pub fn api(provider: &str) -> Result<Api> {

@@ -40,12 +40,15 @@ pub struct Selection {
     /// Probe again what was inconclusive
     #[arg(long)]
     pub retry: bool,
+    /// Probes to run whatever their kind.
+    #[arg(skip)]
+    pub probes: BTreeSet<Probe>,
 }
 
 impl Selection {
     fn names_path(&self, probe: &Probe) -> bool {
         let wanted = Some((&*probe.resource_type, &*probe.path));
-        self.only.iter().any(|name| name.split_once('.') == wanted)
+        self.probes.contains(probe) || self.only.iter().any(|name| name.split_once('.') == wanted)
     }
 
     pub fn everything() -> Self {
@@ -138,10 +141,11 @@ impl Worker<'_> {
     }
 
     fn is_due(&self, probe: &Probe) -> bool {
-        let Selection { kinds, suspect_kinds, only, retry } = self.selection;
+        let Selection { kinds, suspect_kinds, only, retry, probes } = self.selection;
         let is_of_kind = kinds.contains(&probe.kind()) || probe.resource_type == PROVIDER && !kinds.is_empty();
-        (only.is_empty() || only.contains(&probe.resource_type) || self.selection.names_path(probe))
-            && (is_of_kind || suspect_kinds.contains(&probe.kind()) && self.is_suspect(probe))
+        let is_selected = (only.is_empty() || only.contains(&probe.resource_type) || self.selection.names_path(probe))
+            && (is_of_kind || suspect_kinds.contains(&probe.kind()) && self.is_suspect(probe));
+        (is_selected || probes.contains(probe))
             && match self.journal.outcomes.get(probe) {
                 None => true,
                 Some(Outcome::Inconclusive { .. }) => *retry,
