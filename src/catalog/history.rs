@@ -1,6 +1,7 @@
 //! Whether a crash applies to the provider version in use.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::entry::{Crash, Evidence, Trigger};
 use crate::model::Severity;
@@ -17,6 +18,12 @@ enum Record {
     Fixed,
 }
 
+impl Record {
+    fn is_safe(self) -> bool {
+        matches!(self, Self::Safe | Self::Fixed)
+    }
+}
+
 /// All that is on record about one fault.
 pub struct History {
     records: BTreeMap<Version, Record>,
@@ -28,11 +35,17 @@ impl History {
     pub fn of(entries: &[&Crash]) -> Self {
         let mut records = BTreeMap::new();
         let is_firm = |entry: &&Crash| entry.evidence != Evidence::Weak && entry.trigger != Trigger::ServerAnswer;
-        for entry in entries {
+        for (place, entry) in entries.iter().enumerate() {
+            // A first block on create is measured on more versions than a later one or an update is.
+            // It says nothing of them where they have been measured on either side.
+            let is_row = |entry: &Crash| entry.evidence == Evidence::Measured;
+            let finer = entries[place + 1..].iter().filter(|later| is_row(entry) && is_row(later));
+            let overruled: Vec<_> = finer.flat_map(|later| steady_spans(later)).collect();
+            let stands = |version: &&Version| !overruled.iter().any(|span| span.contains(version));
             let seen = if is_firm(entry) { Record::Crashes } else { Record::MayCrash };
-            records.extend(entry.seen_in.iter().map(|&version| (version, seen)));
+            records.extend(entry.seen_in.iter().filter(stands).map(|&version| (version, seen)));
             records.extend(entry.introduced_in.map(|version| (version, Record::Introduced)));
-            for &version in &entry.safe_in {
+            for &version in entry.safe_in.iter().filter(stands) {
                 if records.get(&version) != Some(&Record::Fixed) {
                     records.insert(version, Record::Safe);
                 }
@@ -65,30 +78,41 @@ impl History {
             (Some(Safe | Fixed) | None, Some(Safe)) | (Some(Safe | Fixed), None) => None,
             (Some(Safe | Fixed) | None, Some(Introduced)) => None,
             (Some(Introduced | Crashes), Some(Introduced | Crashes | Fixed) | None) => Some(Severity::Error),
-            (None, Some(Crashes) | None) if self.way_out(version).is_none() => Some(Severity::Error),
+            (None, Some(Crashes) | None) if !self.records.values().any(|record| record.is_safe()) => {
+                Some(Severity::Error)
+            }
             (Some(Introduced | Crashes | MayCrash | Safe | Fixed) | None, _) => Some(Severity::Warning),
         }
     }
 
-    /// The first release above `version` that is known not to crash.
-    pub fn way_out(&self, version: Version) -> Option<Version> {
-        let is_safe = |record: &Record| matches!(record, Record::Safe | Record::Fixed);
-        let later = self.records.range(version..);
-        // What was safe before the fault came in is no way out of it.
-        let mut from_fault =
-            later.skip_while(|(_, record)| **record == Record::Safe && self.crashing().all(|v| v > version));
-        from_fault.find(|(_, record)| is_safe(record)).map(|(version, _)| *version)
+    /// The release from which on no crash is on record.
+    pub fn way_out(&self) -> Option<Version> {
+        let last_crash = self.stretches().pop().map(|(_, last)| last);
+        let ends_it = |(version, record): &(&Version, &Record)| match last_crash {
+            Some(last) => **version > last,
+            None => **record == Record::Fixed,
+        };
+        self.records.iter().find(ends_it).map(|(version, _)| *version)
     }
 
     pub fn is_fix(&self, version: Version) -> bool {
         self.records.get(&version) == Some(&Record::Fixed)
     }
 
-    pub fn crashing(&self) -> impl Iterator<Item = Version> {
-        let crashing = |record: &Record| !matches!(record, Record::Safe | Record::Fixed);
-        let records = self.records.iter().filter(move |(_, record)| crashing(record));
-        records.map(|(version, _)| *version)
+    /// The first and last version of each unbroken run of crashes, oldest first.
+    pub fn stretches(&self) -> Vec<(Version, Version)> {
+        let records: Vec<_> = self.records.iter().collect();
+        let runs = records.split(|(_, record)| record.is_safe());
+        runs.filter_map(|run| Some((*run.first()?.0, *run.last()?.0))).collect()
     }
+}
+
+/// The spans between neighbouring versions on which a measured entry has the same outcome.
+fn steady_spans(entry: &Crash) -> Vec<Range<Version>> {
+    let crashing = entry.seen_in.iter().map(|&version| (version, true));
+    let outcomes: BTreeMap<_, _> = crashing.chain(entry.safe_in.iter().map(|&version| (version, false))).collect();
+    let neighbours = outcomes.iter().zip(outcomes.iter().skip(1));
+    neighbours.filter(|(older, newer)| older.1 == newer.1).map(|(older, newer)| *older.0..*newer.0).collect()
 }
 
 #[cfg(test)]
@@ -135,5 +159,30 @@ mod tests {
         ] {
             assert_eq!(severity(entry, versions), expected, "{entry} on {versions}");
         }
+    }
+
+    fn measured(rows: &[&str]) -> History {
+        let entry = |row| format!("id = 'x'\ntypes = []\ntrigger = 'empty-block'\nevidence = 'measured'\n{row}");
+        let entries: Vec<Crash> = rows.iter().map(|row| toml::from_str(&entry(row)).unwrap()).collect();
+        History::of(&Vec::from_iter(&entries))
+    }
+
+    #[test]
+    fn a_finer_row_holds_between_the_versions_that_it_was_measured_on() {
+        let first_block = "seen-in = ['3.0.0', '4.0.0', '4.4.0']\nsafe-in = ['4.5.0', '5.0.0']";
+        let at = |finer, version: &str| measured(&[first_block, finer]).severity(&version.parse().unwrap());
+        assert_eq!(at("seen-in = ['4.0.0', '5.0.0']", "4.5.0"), Some(Severity::Error));
+        assert_eq!(at("safe-in = ['4.0.0', '5.0.0']", "4.4.0"), None);
+        assert_eq!(at("safe-in = ['4.0.0', '5.0.0']", "3.0.0"), Some(Severity::Error));
+    }
+
+    #[test]
+    fn a_release_after_which_the_crash_came_back_is_no_way_out() {
+        let came_back = "seen-in = ['1.0.0', '1.5.0', '3.0.0']\nsafe-in = ['0.9.0', '2.0.0'";
+        assert_eq!(measured(&[&format!("{came_back}]")]).way_out(), None);
+        let history = measured(&[&format!("{came_back}, '4.0.0', '5.0.0']")]);
+        let version = |text: &str| text.parse::<Version>().unwrap();
+        assert_eq!(history.way_out(), Some(version("4.0.0")));
+        assert_eq!(history.stretches(), [(version("1.0.0"), version("1.5.0")), (version("3.0.0"), version("3.0.0"))]);
     }
 }

@@ -13,7 +13,6 @@ use crate::catalog::pattern::Glob;
 use crate::gate::config;
 use crate::input::read_text;
 use crate::model::closest;
-use crate::model::version::Version;
 use crate::report::neutral;
 use crate::rules::{RULES, Rule, crashes};
 
@@ -89,8 +88,7 @@ fn measured(topic: &str) -> String {
             _ => "an empty block",
         };
         let when = if crash.action == Some(Operation::Update) { " in an update" } else { "" };
-        let history = History::of(&[&crash]);
-        let evidence = crashes::evidence(&crash, &history, history.way_out(Version::default()));
+        let evidence = crashes::evidence(&crash, &History::of(&[&crash]));
         format!("{}\n  {what}{when} crashes during {}; {evidence}\n\n", crash.id, crash.phase.name())
     };
     crashes

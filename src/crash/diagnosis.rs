@@ -288,7 +288,7 @@ impl<'i> Inquiry<'i> {
     fn known(&self, first: &Candidate, crash: Crash) -> Crash {
         let entries: Vec<&entry::Crash> = first.entries.iter().filter(|entry| self.has_frame(entry)).collect();
         let history = History::of(&entries);
-        let way_out = history.way_out(self.provider.versions.exact().unwrap_or_default());
+        let way_out = history.way_out();
         let text = |field: fn(&entry::Crash) -> &Option<String>| {
             entries.iter().find_map(|entry| field(entry).as_deref()).map(clause)
         };
@@ -296,7 +296,7 @@ impl<'i> Inquiry<'i> {
         let best = entries.iter().find(|entry| entry.evidence == Evidence::Measured).unwrap_or(&entries[0]);
         let details = [
             text(|entry| &entry.note).map(|note| format!("why: {note}")),
-            Some(evidence(best, &history, way_out)),
+            Some(evidence(best, &history)),
             text(|entry| &entry.aftermath).map(|aftermath| format!("now: {aftermath}")),
         ];
         Crash {

@@ -23,13 +23,12 @@ pub(super) fn finding(rule: &'static Rule, subject: &Subject<'_, '_>, fault: &Fa
     if survived && !fault.depends_on_server() {
         return None;
     }
-    let way_out = history.way_out(provider.versions.exact().unwrap_or_default());
     let (culprit, remedy) = culprit_and_remedy(best.trigger, &short_name(resource, &fault.path), &resource.kind.name);
     let verb = if severity == Severity::Error { "crashes" } else { "may crash" };
     let message = format!("{culprit} {verb} {} during {}", provider.label(), best.phase.name());
     let own_fix = fault.entries.iter().find_map(|entry| entry.fix.as_deref());
-    let fix =
-        own_fix.map_or_else(|| format!("{remedy}{}", or_upgrade(provider, way_out)), |fix| clause(fix).to_owned());
+    let fix = own_fix
+        .map_or_else(|| format!("{remedy}{}", or_upgrade(provider, history.way_out())), |fix| clause(fix).to_owned());
     let doubt = match provider.versions.exact() {
         _ if severity == Severity::Error => None,
         _ if fault.depends_on_server() => Some("it depends on the server's answer, which no plan shows".into()),
@@ -38,7 +37,7 @@ pub(super) fn finding(rule: &'static Rule, subject: &Subject<'_, '_>, fault: &Fa
         Some(version) => Some(format!("{version} itself is not on record")),
     };
     let details = [
-        Some(evidence(best, &history, way_out)),
+        Some(evidence(best, &history)),
         fault.entries.iter().find_map(|entry| entry.note.as_deref()).map(|note| format!("why: {}", clause(note))),
         fault.entries.iter().find_map(|entry| entry.source.as_ref().map(|source| format!("source: {source}"))),
         doubt.map(|doubt: String| format!("not certain: {doubt}")),
@@ -63,16 +62,19 @@ pub fn culprit_and_remedy(trigger: Trigger, name: &str, resource_type: &str) -> 
 }
 
 /// `measured: panics in expandVolumes on 1.11.3 to 3.1.0; no release is known to fix it`.
-pub fn evidence(entry: &Crash, history: &History, way_out: Option<Version>) -> String {
+pub fn evidence(entry: &Crash, history: &History) -> String {
     let how = if entry.evidence == Evidence::Measured { "measured" } else { "reported" };
     let frame = entry.frames.first().map(|frame| format!(" in {frame}")).unwrap_or_default();
+    let way_out = history.way_out();
     let fixed = way_out.filter(|&version| history.is_fix(version));
-    let crashing = || history.crashing().filter(|&version| way_out.is_none_or(|safe| version < safe));
-    let versions = match (crashing().min(), crashing().max()) {
-        (Some(first), _) if fixed.is_some() => format!(" from {first}"),
-        (Some(first), Some(last)) if first < last => format!(" on {first} to {last}"),
-        (Some(only), _) => format!(" on {only}"),
-        _ => String::new(),
+    let stretch = |&(first, last): &(Version, Version)| match first < last {
+        true => format!("{first} to {last}"),
+        false => first.to_string(),
+    };
+    let versions = match &history.stretches()[..] {
+        [] => String::new(),
+        [(first, _)] if fixed.is_some() => format!(" from {first}"),
+        stretches => format!(" on {}", stretches.iter().map(stretch).collect::<Vec<_>>().join(" and ")),
     };
     let end = match (fixed, way_out) {
         (Some(version), _) => format!("fixed in {version}"),
