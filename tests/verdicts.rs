@@ -185,3 +185,15 @@ fn an_update_crashes_on_a_new_empty_block_and_not_on_an_emptied_one() {
     };
     assert!(crashes(json!([])) && !crashes(json!([{"name": "a"}])));
 }
+
+#[test]
+fn a_spelling_that_the_provider_copies_is_reported_where_it_is_written() {
+    let document = |cpu: &str| json!({"apiVersion": "v1", "kind": "ResourceQuota", "spec": {"hard": {"cpu": cpu}}});
+    let side = |manifest, object| json!({"manifest": document(manifest), "object": document(object)});
+    let reported = |before, after| {
+        let findings = judge(&plan([update("kubernetes_manifest.x", before, after)])).findings;
+        findings.into_iter().filter(|found| found.rule == "cosmetic-update").map(|found| found.path).collect::<Vec<_>>()
+    };
+    assert_eq!(reported(side("1", "1"), side("1000m", "1000m")), ["manifest.spec.hard.cpu"]);
+    assert_eq!(reported(side("1000m", "1"), side("1000m", "1000m")), ["object.spec.hard.cpu"]);
+}

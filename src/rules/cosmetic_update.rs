@@ -1,6 +1,9 @@
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::wording::{briefly, equality_details, respelling_edit, respelling_fix};
 use super::{Finding, Rule, Subject};
 use crate::analysis::invisible::Invisible;
+use crate::analysis::resource::Resource;
 use crate::diff::Difference;
 use crate::diff::verdict::Verdict;
 use crate::model::Severity;
@@ -26,14 +29,31 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) {
     let only_sdk = is_the_update && !differences.iter().any(Difference::is_respelling);
     let cosmetic = differences.iter().filter(|found| found.is_respelling() || only_sdk);
     let perpetual: ByPath<_> = subject.hits.perpetual.iter().map(|(path, _)| path).collect();
-    for found in cosmetic.filter(|found| !(needless && resource.forces_replacement(&found.path))) {
+    let cosmetic = cosmetic.filter(|found| !(needless && resource.forces_replacement(&found.path)));
+    for (found, copy) in with_copies(resource, cosmetic.collect()) {
         let returns =
             (is_the_update && perpetual.overlaps(&found.path)).then(|| "it comes back after every apply".to_owned());
         let finding = RULE
             .finding(&found.path, briefly(resource, found), respelling_fix(resource, found))
             .severity(if is_the_update { Severity::Warning } else { Severity::Note })
-            .details(equality_details(resource, found))
+            .details(equality_details(resource, copy.unwrap_or(found)))
             .details(returns);
         findings.push(Finding { edit: respelling_edit(found), ..finding });
     }
+}
+
+/// Pairs what was written with the provider's copy of it, such as `manifest` with `object`. The copy
+/// is what gets applied, but it is no place for a fix, so it gets no finding of its own.
+fn with_copies<'d>(
+    resource: &Resource<'_>,
+    differences: Vec<&'d Difference>,
+) -> Vec<(&'d Difference, Option<&'d Difference>)> {
+    let below_top = |found: &'d Difference| (found.path.len() > 1).then(|| (&found.path[1..], &found.after));
+    let is_computed = |found: &Difference| resource.kind.root().child(found.path.first_name()).1.is_computed();
+    let written: FxHashSet<_> =
+        differences.iter().filter(|found| !is_computed(found)).filter_map(|found| below_top(found)).collect();
+    let (copies, originals): (Vec<_>, Vec<_>) = (differences.into_iter())
+        .partition(|found| is_computed(found) && below_top(found).is_some_and(|key| written.contains(&key)));
+    let copies: FxHashMap<_, _> = copies.into_iter().map(|copy| (below_top(copy), copy)).collect();
+    originals.into_iter().map(|found| (found, copies.get(&below_top(found)).copied())).collect()
 }
