@@ -21,7 +21,8 @@ use crate::plugin::schema::Block;
 use crate::release::Release;
 
 /// A call costs time in proportion to the schema. Past the first size only the shallowest paths get
-/// every kind of probe; past the second the deeper ones get none.
+/// every kind of probe. Past the second a schema repeats itself, with the same expanders at every
+/// level, so a deeper block is probed only where it first stands in a parent of that name.
 const LARGE_SCHEMA: usize = 2_000;
 const HUGE_SCHEMA: usize = 3_000;
 const WORK_FOR_LARGE_SCHEMA: usize = 300_000;
@@ -115,16 +116,15 @@ impl Worker<'_> {
     }
 
     fn affordable(&self, root: &Block, mut probes: Vec<Probe>) -> Vec<Probe> {
-        // WAFv2 statements nest, with the same expanders at every level.
-        probes.retain(|probe| probe.path.split('.').filter(|name| *name == "statement").count() < 2);
         let size = root.size();
         if size > LARGE_SCHEMA {
             probes.sort_by_key(Probe::depth);
             let beyond = probes.split_off(probes.len().min(WORK_FOR_LARGE_SCHEMA / size));
+            let mut seen: BTreeSet<String> = probes.iter().map(|probe| probe.with_parent().to_owned()).collect();
             probes.extend(beyond.into_iter().filter(|probe| {
-                self.is_suspect(probe)
-                    || self.selection.names_path(probe)
-                    || size <= HUGE_SCHEMA && probe.kind() == Kind::Create
+                let is_wanted = probe.kind() == Kind::Create
+                    && (seen.insert(probe.with_parent().to_owned()) || size <= HUGE_SCHEMA);
+                is_wanted || self.is_suspect(probe) || self.selection.names_path(probe)
             }));
         }
         probes
