@@ -217,6 +217,11 @@ pub fn is_below(path: &str, ancestor: &str) -> bool {
     (path.strip_prefix(ancestor)).is_some_and(|rest| rest.starts_with('.') || ancestor.is_empty() && !rest.is_empty())
 }
 
+/// A name with that of its parent.
+pub fn last_two(path: &str) -> &str {
+    path.rmatch_indices('.').nth(1).map_or(path, |(dot, _)| &path[dot + 1..])
+}
+
 #[cfg(test)]
 impl Block {
     /// A schema for tests, from paths such as `spec{}!`, `spec.name!` and `spec.args[]`:

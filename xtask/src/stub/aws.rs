@@ -1,9 +1,9 @@
 //! AWS, in its JSON, query and REST protocols.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::http::{Request, Response};
-use super::{Answer, HTTPS, World, authority};
+use super::{Answer, HTTP, World, authority};
 
 const IDENTITY: &str = "<GetCallerIdentityResponse><GetCallerIdentityResult>\
     <Arn>arn:aws:iam::123456789012:user/lab</Arn><UserId>lab</UserId>\
@@ -30,7 +30,7 @@ pub(super) fn answer(request: &Request, world: &World) -> Answer {
             return Answer::Routine(Response::json(200, json!({"result": "OK"})));
         }
         Some("DescribeEndpoints") if request.header("x-amz-target").starts_with("Timestream") => {
-            let endpoint = json!({"Address": authority(HTTPS), "CachePeriodInMinutes": 60});
+            let endpoint = json!({"Address": authority(HTTP), "CachePeriodInMinutes": 60});
             return Answer::Routine(Response::json(200, json!({"Endpoints": [endpoint]})));
         }
         _ => {}
@@ -59,8 +59,22 @@ pub(super) fn answer(request: &Request, world: &World) -> Answer {
         ),
         (Some(_), None) if request.path.contains("/hostedzone/") => Response::xml(200, HOSTED_ZONE.into()),
         (Some(_), None) if speaks_xml => Response::xml(200, "<Result></Result>".into()),
-        (Some(_), None) => Response::json(200, json!({})),
+        (Some(_), None) => Response::json(200, json_object(operation.unwrap_or_default())),
     })
+}
+
+/// What is read before a web ACL is written back.
+fn json_object(operation: &str) -> Value {
+    match operation {
+        "GetWebACL" => {
+            let visibility =
+                json!({"MetricName": "lab", "CloudWatchMetricsEnabled": true, "SampledRequestsEnabled": true});
+            let list =
+                json!({"Name": "lab", "Id": "lab", "DefaultAction": {"Allow": {}}, "VisibilityConfig": visibility});
+            json!({"WebACL": list, "LockToken": "lab"})
+        }
+        _ => json!({}),
+    }
 }
 
 /// What creating an instance looks up first.
@@ -71,6 +85,10 @@ fn ec2_items(action: &str) -> &'static str {
             <rootDeviceType>ebs</rootDeviceType><rootDeviceName>/dev/sda1</rootDeviceName>\
             <blockDeviceMapping><item><deviceName>/dev/sda1</deviceName><ebs/></item>\
             </blockDeviceMapping></item></imagesSet>"
+        }
+        "DescribeInstanceTypes" => {
+            "<instanceTypeSet><item><instanceType>t3.micro</instanceType>\
+            <burstablePerformanceSupported>true</burstablePerformanceSupported></item></instanceTypeSet>"
         }
         _ => "",
     }

@@ -63,7 +63,7 @@ fn any_object(request: &Request) -> Value {
 fn particulars(request: &Request) -> Value {
     let path = request.path.to_lowercase();
     let collection = path.rsplit('/').nth(1).unwrap_or_default();
-    let plan = format!("/subscriptions/{UUID}/resourceGroups/lab/providers/Microsoft.Web/serverFarms/lab");
+    let plan = format!("/subscriptions/{UUID}/resourceGroups/lab/providers/Microsoft.Web/serverfarms/lab");
     match collection {
         "serverfarms" if request.last_segment() == "flex" => json!({"sku": {"name": "FC1", "tier": "FlexConsumption"}}),
         "serverfarms" => json!({"kind": "app", "sku": {"name": "S1", "tier": "Standard"}}),

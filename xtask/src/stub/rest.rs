@@ -28,6 +28,13 @@ pub(super) fn google(request: &Request, world: &World) -> Answer {
             200,
             with_defaults(json!({"status": "RUNNING", "legacyAbac": {}, "networkConfig": {}}), defaults),
         ),
+        Some(_) if request.path.contains("/instanceTemplates/") => {
+            let boot_disk = json!({"boot": true, "source": "lab"});
+            Response::json(
+                200,
+                with_defaults(json!({"properties": {"disks": [boot_disk], "scheduling": {}}}), defaults),
+            )
+        }
         Some(object) => Response::json(200, with_defaults(object, defaults)),
         None => error(404),
     })

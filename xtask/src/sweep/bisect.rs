@@ -11,9 +11,6 @@ use super::worker::Selection;
 use crate::lab::{self, Lab};
 use crate::release::{Release, Version};
 
-/// How many releases in one gap may say nothing of a probe before the gap is left as it is.
-const MAX_SILENT: usize = 3;
-
 pub fn run(lab: &Lab, provider: &str) -> Result<()> {
     let available = lab::available_versions(provider)?;
     let mut asked = already_asked(lab, provider)?;
@@ -85,15 +82,14 @@ fn flips(row: &Row, available: &[Version]) -> impl Iterator<Item = Vec<Version>>
     )
 }
 
-/// The releases not yet asked in each flip.
+/// The releases not yet asked at each end of a flip. One that was asked and is not on record lacks the
+/// path or was inconclusive, and those between two such are taken to be as silent.
 fn open_gaps(row: &Row, available: &[Version], asked: &BTreeSet<Version>) -> Vec<Vec<Version>> {
-    flips(row, available)
-        .filter_map(|between| {
-            let (silent, open): (Vec<Version>, Vec<Version>) =
-                between.iter().partition(|version| asked.contains(version));
-            (!open.is_empty() && silent.len() < MAX_SILENT).then_some(open)
-        })
-        .collect()
+    let ends = flips(row, available).flat_map(|between| {
+        let mut stretches = between.split(|version| asked.contains(version)).map(<[Version]>::to_vec);
+        [stretches.next(), stretches.next_back()]
+    });
+    ends.flatten().filter(|gap| !gap.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -108,5 +104,13 @@ mod tests {
         let gaps = |asked: &[Version]| open_gaps(row, &available, &asked.iter().copied().collect());
         assert_eq!(gaps(&[]), [&available[3..5]]);
         assert!(gaps(&available[3..5]).is_empty());
+    }
+
+    #[test]
+    fn the_edges_of_a_silent_stretch_are_searched_and_its_middle_is_not() {
+        let catalog = Catalog::parse("t\ta\tempty-block\tcreate\tapply\tf\t1.0.0\t1.7.0\n").unwrap();
+        let available: Vec<Version> = (0..8).map(|minor| Version { major: 1, minor, patch: 0 }).collect();
+        let gaps = open_gaps(catalog.rows.values().next().unwrap(), &available, &[available[2], available[4]].into());
+        assert_eq!(gaps, [&available[1..2], &available[5..7]]);
     }
 }

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::lab;
-use crate::plugin::schema::split_last;
+use crate::plugin::schema::{last_two, split_last};
 
 /// For each resource type, or `*` for all, the values of dotted paths, which then count as required;
-/// `{}` asks for a block. Under `by name`, values for attributes at any depth, which do not.
+/// `{}` asks for a block. Under `by name`, values for `NAME` or `BLOCK.NAME` at any depth, which do not.
 #[derive(Default, serde::Deserialize)]
 pub struct Hints(BTreeMap<String, BTreeMap<String, Value>>);
 
@@ -28,7 +28,8 @@ impl Hints {
     }
 
     pub fn value(&self, resource_type: &str, path: &str) -> Option<&Value> {
-        (self.get(resource_type, path)).or_else(|| self.0.get("by name")?.get(split_last(path).1))
+        let by_name = |name| self.0.get("by name")?.get(name);
+        self.get(resource_type, path).or_else(|| by_name(last_two(path))).or_else(|| by_name(split_last(path).1))
     }
 
     fn get(&self, resource_type: &str, path: &str) -> Option<&Value> {

@@ -77,11 +77,6 @@ impl Probe {
         })
     }
 
-    /// The last two steps of the path.
-    pub fn with_parent(&self) -> &str {
-        self.path.rmatch_indices('.').nth(1).map_or(&self.path, |(dot, _)| &self.path[dot + 1..])
-    }
-
     pub fn depth(&self) -> usize {
         self.path.split('.').count()
     }

@@ -146,7 +146,9 @@ impl<'a> Author<'a> {
             return;
         }
         let attributes = (nested.block.attributes.iter()).map(|(name, a)| (awkwardness(a), name));
-        let blocks = (nested.block.blocks.iter()).map(|(name, n)| (100 + n.block.size(), name));
+        // A block that can hold nothing is itself an empty block, and may be one that crashes.
+        let rank = |size| if size == 0 { usize::MAX } else { 100 + size };
+        let blocks = (nested.block.blocks.iter()).map(|(name, n)| (rank(n.block.size()), name));
         let filler = (attributes.chain(blocks))
             .map(|(rank, name)| (rank, join(path, name)))
             .filter(|(_, filler)| self.is_settable(filler) && !recipe.removed.contains(filler))

@@ -17,7 +17,7 @@ use super::repair::Repairer;
 use super::setup::{self, Sandbox};
 use super::update::Updater;
 use crate::lab::Lab;
-use crate::plugin::schema::Block;
+use crate::plugin::schema::{Block, last_two};
 use crate::release::Release;
 
 /// A call costs time in proportion to the schema. Past the first size only the shallowest paths get
@@ -120,10 +120,10 @@ impl Worker<'_> {
         if size > LARGE_SCHEMA {
             probes.sort_by_key(Probe::depth);
             let beyond = probes.split_off(probes.len().min(WORK_FOR_LARGE_SCHEMA / size));
-            let mut seen: BTreeSet<String> = probes.iter().map(|probe| probe.with_parent().to_owned()).collect();
+            let mut seen: BTreeSet<String> = probes.iter().map(|probe| last_two(&probe.path).to_owned()).collect();
             probes.extend(beyond.into_iter().filter(|probe| {
                 let is_wanted = probe.kind() == Kind::Create
-                    && (seen.insert(probe.with_parent().to_owned()) || size <= HUGE_SCHEMA);
+                    && (seen.insert(last_two(&probe.path).to_owned()) || size <= HUGE_SCHEMA);
                 is_wanted || self.is_suspect(probe) || self.selection.names_path(probe)
             }));
         }
