@@ -110,6 +110,9 @@ impl Attempt {
 /// Whatever can tell how a scenario goes.
 pub trait Runner {
     fn run(&mut self, resource_type: &str, scenario: Scenario) -> Result<Rc<Attempt>>;
+
+    /// Makes the next scenario run on a provider that has seen no other.
+    fn forget(&mut self) {}
 }
 
 pub struct Driver<'a> {
@@ -203,6 +206,11 @@ impl Runner for Driver<'_> {
         let attempt = Rc::new(attempt);
         self.remembered.insert(key, attempt.clone());
         Ok(attempt)
+    }
+
+    fn forget(&mut self) {
+        self.plugin = None;
+        self.remembered.clear();
     }
 }
 

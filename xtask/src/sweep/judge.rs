@@ -159,6 +159,10 @@ impl<'a> Judge<'a> {
         if self.is_refused_outright(probe, path, form) {
             return Ok(Outcome::Rejected { why: probe.attempt.describe() });
         }
+        // Providers cache what they read, so this refusal may be owed to an earlier probe.
+        if probe.attempt.scenario.world != World::Nothing && probe.attempt.phase == Phase::Apply {
+            self.repairer.runner.forget();
+        }
         let control_form = if form == Form::FilledThenEmpty { Form::Filled } else { form.control() };
         let control = self.repairer.repair(probe.recipe.clone(), path, control_form)?;
         let again = self.repairer.attempt(control.recipe, path, form)?;
@@ -311,5 +315,40 @@ mod tests {
         let refuses_empty = |volumes: &Value| (if volumes[0] == json!({}) { refusal("no") } else { End::Finished }, 0);
         assert!(matches!(outcome(Form::Empty, refuses_empty), Outcome::Rejected { .. }));
         assert!(matches!(outcome(Form::Empty, |_| (refusal("no"), 0)), Outcome::Inconclusive { .. }));
+    }
+
+    /// Refuses an empty block for a stale cache, and crashes on it once that is gone.
+    struct CachingProvider {
+        is_stale: bool,
+    }
+
+    impl Runner for CachingProvider {
+        fn run(&mut self, _: &str, mut scenario: Scenario) -> Result<Rc<Attempt>> {
+            let end = match scenario.config["volume"][0] == json!({}) {
+                true if self.is_stale => refusal("no address"),
+                true => panic(),
+                false => End::Finished,
+            };
+            scenario.world = World::Everything;
+            Ok(Rc::new(Attempt {
+                scenario,
+                phase: Phase::Apply,
+                end,
+                traffic: Traffic::default(),
+                planned: Vec::new(),
+            }))
+        }
+
+        fn forget(&mut self) {
+            self.is_stale = false;
+        }
+    }
+
+    #[test]
+    fn a_refusal_that_a_fresh_provider_does_not_repeat_is_no_rejection() {
+        let (root, hints) = (Block::sketch(&["volume{}", "volume.path"]), Hints::default());
+        let mut provider = CachingProvider { is_stale: true };
+        let mut judge = Judge::new(Repairer::new(Author::new("thing", &root, &hints), &mut provider)).unwrap();
+        assert!(matches!(judge.create("volume", Form::Empty, false).unwrap(), Outcome::Crash { .. }));
     }
 }
