@@ -197,3 +197,15 @@ fn a_spelling_that_the_provider_copies_is_reported_where_it_is_written() {
     assert_eq!(reported(side("1", "1"), side("1000m", "1000m")), ["manifest.spec.hard.cpu"]);
     assert_eq!(reported(side("1000m", "1"), side("1000m", "1000m")), ["object.spec.hard.cpu"]);
 }
+
+#[test]
+fn a_measured_crash_is_an_error_from_the_release_that_brought_it_to_the_last_before_its_fix() {
+    let template = |ebs| json!({"block_device_mappings": [{"device_name": "/dev/sda1", "ebs": ebs}]});
+    let text =
+        plan([update("aws_launch_template.x", template(json!([])), template(json!([{"iops": null}])))]).to_string();
+    let severity = |version| {
+        let findings = common::judge_text(&text, &[("hashicorp/aws", version)]).unwrap().findings;
+        findings.iter().find(|found| found.rule == "empty-block-crash").map(|found| found.severity.name())
+    };
+    assert_eq!(["4.5.0", "4.6.0", "4.62.0", "4.63.0"].map(severity), [None, Some("error"), Some("error"), None]);
+}

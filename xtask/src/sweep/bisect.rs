@@ -24,7 +24,7 @@ pub fn run(lab: &Lab, provider: &str) -> Result<()> {
             }
         }
         let Some(widest) = gaps.keys().max_by_key(|gap| gap.len() * gaps[*gap].len()) else {
-            report(&catalog, &available);
+            report(provider, &catalog, &available);
             return Ok(());
         };
         let version = widest[widest.len() / 2];
@@ -58,7 +58,7 @@ fn already_asked(lab: &Lab, provider: &str) -> Result<BTreeMap<Probe, BTreeSet<V
     Ok(asked)
 }
 
-fn report(catalog: &Catalog, available: &[Version]) {
+fn report(provider: &str, catalog: &Catalog, available: &[Version]) {
     let (mut all, mut narrowed) = (0, 0);
     for (probe, row) in &catalog.rows {
         for between in flips(row, available) {
@@ -69,7 +69,7 @@ fn report(catalog: &Catalog, available: &[Version]) {
             }
         }
     }
-    println!("{narrowed} of {all} flips lie between neighbouring releases");
+    println!("{provider}: {narrowed} of {all} flips lie between neighbouring releases");
 }
 
 /// For each two neighbouring measurements that disagree, the releases between them.
