@@ -38,8 +38,10 @@ impl History {
         for (place, entry) in entries.iter().enumerate() {
             // A first block on create is measured on more versions than a later one or an update is.
             // It says nothing of them where they have been measured on either side.
-            let is_row = |entry: &Crash| entry.evidence == Evidence::Measured;
-            let finer = entries[place + 1..].iter().filter(|later| is_row(entry) && is_row(later));
+            let finer = entries[place + 1..].iter().filter(|later| {
+                [entry, later].iter().all(|one| one.evidence == Evidence::Measured)
+                    && (later.trigger, later.action) != (entry.trigger, entry.action)
+            });
             let overruled: Vec<_> = finer.flat_map(|later| steady_spans(later)).collect();
             let stands = |version: &&Version| !overruled.iter().any(|span| span.contains(version));
             let seen = if is_firm(entry) { Record::Crashes } else { Record::MayCrash };
@@ -170,10 +172,18 @@ mod tests {
     #[test]
     fn a_finer_row_holds_between_the_versions_that_it_was_measured_on() {
         let first_block = "seen-in = ['3.0.0', '4.0.0', '4.4.0']\nsafe-in = ['4.5.0', '5.0.0']";
-        let at = |finer, version: &str| measured(&[first_block, finer]).severity(&version.parse().unwrap());
+        let at = |update: &str, version: &str| {
+            measured(&[first_block, &format!("action = 'update'\n{update}")]).severity(&version.parse().unwrap())
+        };
         assert_eq!(at("seen-in = ['4.0.0', '5.0.0']", "4.5.0"), Some(Severity::Error));
         assert_eq!(at("safe-in = ['4.0.0', '5.0.0']", "4.4.0"), None);
         assert_eq!(at("safe-in = ['4.0.0', '5.0.0']", "3.0.0"), Some(Severity::Error));
+    }
+
+    #[test]
+    fn a_sparser_measurement_of_the_same_thing_hides_no_crash() {
+        let history = measured(&["seen-in = ['4.4.0']", "safe-in = ['4.0.0', '5.0.0']"]);
+        assert_eq!(history.severity(&"4.4.0".parse().unwrap()), Some(Severity::Error));
     }
 
     #[test]

@@ -288,7 +288,6 @@ impl<'i> Inquiry<'i> {
     fn known(&self, first: &Candidate, crash: Crash) -> Crash {
         let entries: Vec<&entry::Crash> = first.entries.iter().filter(|entry| self.has_frame(entry)).collect();
         let history = History::of(&entries);
-        let way_out = history.way_out();
         let text = |field: fn(&entry::Crash) -> &Option<String>| {
             entries.iter().find_map(|entry| field(entry).as_deref()).map(clause)
         };
@@ -304,7 +303,7 @@ impl<'i> Inquiry<'i> {
             known: true,
             details: details.into_iter().flatten().collect(),
             fix: text(|entry| &entry.fix)
-                .map_or_else(|| format!("{remedy}{}", or_upgrade(&self.provider, way_out)), str::to_owned),
+                .map_or_else(|| format!("{remedy}{}", or_upgrade(&self.provider, history.way_out())), str::to_owned),
             ..crash
         }
     }
