@@ -51,12 +51,18 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// A field of `BuiltIn`, the folder of the generated table that fills it, and the test for one of its rows.
 type Table = (&'static str, &'static str, fn(&str) -> bool);
 
-const TABLES: [Table; 4] = [
+const TABLES: [Table; 6] = [
     ("schema", "schemas", |row| row.contains('\t')),
     ("measured", "measured", |row| Row::parse(row).is_ok_and(|row| Crash::measured(row).is_some())),
     ("reads", "measured/reads", |row| Row::parse(row).is_ok()),
-    ("fixes", "fixes", |row| row.split_once('\t').is_some_and(|(_, rest)| Fix::parse(rest).is_some())),
+    ("fixes", "fixes", is_fix),
+    ("read_fixes", "fixes/read", is_fix),
+    ("code_fixes", "fixes/code", is_fix),
 ];
+
+fn is_fix(row: &str) -> bool {
+    row.split_once('\t').is_some_and(|(_, rest)| Fix::parse(rest).is_some())
+}
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=catalog");

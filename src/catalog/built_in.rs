@@ -21,6 +21,8 @@ pub struct BuiltIn {
     measured: &'static str,
     reads: &'static str,
     fixes: &'static str,
+    read_fixes: &'static str,
+    code_fixes: &'static str,
     /// The written entries, each a TOML document.
     entries: &'static str,
     /// Where each starts in `entries`, and where the last one ends.
@@ -88,14 +90,16 @@ impl BuiltIn {
         rows.filter_map(move |rest| Some(Crash::measured_read(Row::of_type(resource_type, rest).ok()?)))
     }
 
-    /// The resource type and the path of each measured crash and each fix.
+    /// The resource type and the path of each measured crash and each fix that was checked against a schema.
     pub fn generated_paths(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         let rows = self.measured.lines().chain(self.fixes.lines()).map(|row| row.split('\t'));
         rows.filter_map(|mut columns| columns.next().zip(columns.next()))
     }
 
+    /// Those that were read come first, since they know best when a fault began.
     pub fn fixes(&self, resource_type: &str) -> impl Iterator<Item = Fix<'static>> {
-        lines_with_key(self.fixes, resource_type).filter_map(Fix::parse)
+        let tables = [self.read_fixes, self.code_fixes, self.fixes].into_iter();
+        tables.flat_map(move |table| lines_with_key(table, resource_type)).filter_map(Fix::parse)
     }
 }
 

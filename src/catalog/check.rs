@@ -5,8 +5,8 @@ use std::mem::take;
 use std::sync::Arc;
 
 use super::entry::{
-    Crash, Entries, Entry, Equivalence, Kind, Notation, Owner, Perpetual, PerpetualTest, Samples, Spelling, Trigger,
-    ValueTest,
+    Basis, Crash, Entries, Entry, Equivalence, Kind, Notation, Owner, Perpetual, PerpetualTest, Samples, Spelling,
+    Trigger, ValueTest,
 };
 use super::pattern::Glob;
 use super::written::{KindName, WrittenCrash, WrittenEntries, WrittenEquivalence, WrittenPerpetual};
@@ -247,7 +247,7 @@ impl WrittenPerpetual {
             stored_is,
             versions: self.versions,
             fails_apply: self.fails_apply,
-            from_changelog: false,
+            basis: Basis::Written,
             fixed_in: self.fixed_in,
             fix: self.fix,
         }))

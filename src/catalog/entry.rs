@@ -6,6 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::fix_row::Symptom;
 pub use super::kind::{Kind, Notation};
 use super::measured::Row;
 pub use super::measured::{Operation, Phase, Trigger};
@@ -227,11 +228,21 @@ entry! {
         versions: Constraint,
         /// Apply ends in an error, which makes the finding one.
         fails_apply: bool,
-        /// It stands for a row of `catalog/fixes/`.
-        from_changelog: bool,
+        basis: Basis,
         fixed_in: Option<Version>,
         fix: Option<String>,
     }
+}
+
+/// What is known of a fault, from the least exact to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    /// A row of `catalog/fixes/` that gives only the path.
+    Changelog,
+    /// A row that also says how the fault shows.
+    Fix(Symptom),
+    #[default]
+    Written,
 }
 
 impl Perpetual {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::entry::{
-    Crash, Effect, Entries, Entry, Equivalence, Inherited, MisleadingBlock, Owner, Perpetual, PerpetualTest, Trigger,
+    Basis, Crash, Effect, Entries, Entry, Equivalence, Inherited, MisleadingBlock, Owner, Perpetual, PerpetualTest,
+    Trigger,
 };
 use super::fixes::Fix;
 use super::path_index::PathIndex;
@@ -76,12 +77,18 @@ impl Facts {
         }
     }
 
-    /// A written entry about the same fix says more exactly when the fault shows, so it replaces the row.
+    /// A written entry about the same fix says more exactly when the fault shows, so it replaces a row that an edit
+    /// could set off. Of two like rows, the first stays.
     pub(super) fn add_fix(&mut self, fix: Fix<'_>, resource_type: &str) {
-        let path = Path::from_dotted(fix.path);
-        let is_written = self.known_faults.around(&path).any(|entry| entry.fixed_in == Some(fix.release));
-        if let Some(entry) = fix.fault(resource_type).filter(|_| !is_written).map(Arc::new) {
-            self.known_faults.add(&entry.paths, &entry);
+        let Some(row) = fix.fault(resource_type) else { return };
+        let is_likeness = matches!(row.basis, Basis::Fix(symptom) if symptom.is_likeness());
+        let replaces = |known: &Arc<Perpetual>| {
+            known.fixed_in == row.fixed_in
+                && (known.basis == row.basis || (known.basis == Basis::Written && !is_likeness))
+        };
+        if !self.known_faults.around(&Path::from_dotted(fix.path)).any(replaces) {
+            let row = Arc::new(row);
+            self.known_faults.add(&row.paths, &row);
         }
     }
 

@@ -1,22 +1,28 @@
-//! What providers' changelogs say was fixed.
+//! What providers' releases fixed.
 
 use super::built_in::BuiltIn;
-use super::entry::{Perpetual, PerpetualTest, Samples};
-pub use super::fix_row::{Fix, Trouble};
+use super::entry::{Basis, Perpetual, PerpetualTest, Samples};
+pub use super::fix_row::{Fix, Symptom, Trouble};
 use super::pattern::Glob;
 use crate::model::version::Constraint;
 
 impl Fix<'_> {
     /// The known fault that this row stands for, if it names a path that differs.
     pub(super) fn fault(self, resource_type: &str) -> Option<Perpetual> {
-        (self.trouble == Trouble::Diff && !self.path.is_empty()).then(|| Perpetual {
+        let basis = match self.trouble {
+            Trouble::Diff if !self.path.is_empty() => Basis::Changelog,
+            Trouble::Shown(symptom) => Basis::Fix(symptom),
+            Trouble::Diff | Trouble::Crash => return None,
+        };
+        Some(Perpetual {
             id: format!("{resource_type}.{}", self.path),
             types: vec![Glob(resource_type.to_owned())],
             paths: vec![self.path.to_owned()],
             test: PerpetualTest::Differs(Samples::default()),
             fixed_in: Some(self.release),
             source: Some(self.link.to_owned()),
-            from_changelog: true,
+            versions: self.since.map(Constraint::at_least).unwrap_or_default(),
+            basis,
             ..Perpetual::default()
         })
     }
@@ -50,5 +56,14 @@ mod tests {
         };
         assert_eq!([links(""), links("1.2.0"), links("~> 1.10")], ["ba", "b", ""]);
         assert_eq!(rows.map(|row| row.fault("t").is_some()), [false, false, true]);
+    }
+
+    #[test]
+    fn a_symptom_needs_a_path_and_a_fault_begins_before_its_fix() {
+        let fault = Fix::parse("x\torder\t2.0.0\ta\t1.5.0").unwrap().fault("t").unwrap();
+        assert_eq!((fault.basis, fault.versions), (Basis::Fix(Symptom::Order), ">= 1.5.0".parse().unwrap()));
+        for malformed in ["\torder\t2.0.0\ta", "x\torder\t2.0.0\ta\t2.0.0", "x\todd\t2.0.0\ta"] {
+            assert_eq!(Fix::parse(malformed), None, "{malformed}");
+        }
     }
 }

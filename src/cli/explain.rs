@@ -77,17 +77,21 @@ fn describe(page: &mut String, kind: &str, entry: &toml::Table, in_full: bool) {
     page.push('\n');
 }
 
-/// What changelogs say was fixed in a resource type.
+/// What releases fixed in a resource type.
 fn fixed(resource_type: &str) -> String {
     let line = |fix: Fix<'_>| {
         let trouble = match fix.trouble {
             Trouble::Diff => "a lasting difference",
+            Trouble::Shown(symptom) => symptom.in_words(),
             Trouble::Crash => "a crash",
         };
         let dot = if fix.path.is_empty() { "" } else { "." };
         format!("{resource_type}{dot}{}\n  {} fixes {trouble}: {}\n\n", fix.path, fix.release, fix.link)
     };
-    BuiltIn::all().iter().flat_map(|provider| provider.fixes(resource_type)).map(line).collect()
+    let mut fixes: Vec<_> = BuiltIn::all().iter().flat_map(|provider| provider.fixes(resource_type)).collect();
+    fixes.sort_by_key(|fix| (fix.path, fix.release, fix.trouble));
+    fixes.dedup_by_key(|fix| (fix.path, fix.release, fix.trouble));
+    fixes.into_iter().map(line).collect()
 }
 
 /// The measured crashes of a resource type, or the one at `TYPE.PATH`.

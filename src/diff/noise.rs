@@ -27,7 +27,10 @@ pub enum Shape {
 }
 
 pub fn shape(difference: &Difference) -> Option<Shape> {
-    let Difference { before, after, .. } = difference;
+    shape_of(&difference.before, &difference.after)
+}
+
+pub fn shape_of(before: &Value<'_>, after: &Value<'_>) -> Option<Shape> {
     match (before.scalar(), after.scalar()) {
         _ if is_off(before) && is_off(after) => Some(Shape::OffAgainstNothing),
         _ if after.is_empty() => Some(Shape::Removed),

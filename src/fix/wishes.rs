@@ -85,7 +85,11 @@ impl<'c, 'a> Circumstances<'c, 'a> {
         written.sort_by_key(|found| &found.path);
         let perpetual =
             claims.iter().filter(|claim| claim.rule.id == "perpetual-diff" && claim.severity > Severity::Note);
-        let warned = perpetual.flat_map(Claim::paths).filter(|path| !path.is_empty()).cloned();
+        let warned = perpetual
+            .filter(|claim| !claim.is_inferred)
+            .flat_map(Claim::paths)
+            .filter(|path| !path.is_empty())
+            .cloned();
         let hits = hits(resource);
         let is_other_fix = |fix: &str| !fix.starts_with("Remove the");
         let with_own_fix = (hits.faults.iter())

@@ -88,6 +88,10 @@ impl Constraint {
         Self(vec![(Operator::Equal, version)])
     }
 
+    pub fn at_least(version: Version) -> Self {
+        Self(vec![(Operator::AtLeast, version)])
+    }
+
     pub fn exact(&self) -> Option<Version> {
         let pinned = self.0.iter().find(|term| term.0 == Operator::Equal);
         pinned.map(|term| term.1)

@@ -80,6 +80,7 @@ impl Rule {
             edit: None,
             literal: None,
             needs_nothing: false,
+            is_inferred: false,
             repair: None,
             part: Part::None,
         }
@@ -105,6 +106,8 @@ pub struct Claim {
     pub literal: Option<Span>,
     /// One apply ends it, so there is nothing to edit.
     pub needs_nothing: bool,
+    /// It follows from a provider's fix, which is not sure enough to make the source follow the server.
+    pub is_inferred: bool,
     pub repair: Option<Repair>,
     pub part: Part,
 }

@@ -1,13 +1,14 @@
 //! Where a change's differences are those that the catalog knows to come back.
 
+use super::symptom::{Sighting, Symptoms};
 use crate::analysis::Resource;
 use crate::analysis::changes::walk::walk;
-use crate::catalog::entry::{Perpetual, Trigger};
+use crate::catalog::entry::{Basis, Perpetual, Trigger};
 use crate::catalog::sample::is_blank;
 use crate::diff::Difference;
 use crate::diff::verdict::Verdict;
 use crate::equivalence::relation;
-use crate::model::path::{Path, Step};
+use crate::model::path::Path;
 use crate::model::value::Value;
 use crate::plan::change::Action;
 
@@ -23,75 +24,90 @@ pub fn find<'r>(resource: &'r Resource<'_>) -> Vec<KnownFault<'r>> {
     }
     let any = |test: fn(&Difference) -> bool| resource.differences.iter().any(test);
     let is_undriven = resource.action == Action::Update && !any(Difference::is_driving);
+    let mut search = Search { resource, symptoms: Symptoms::of(resource) };
     let mut found = Vec::new();
     for difference in &resource.differences {
         // Any edit, and any replacement, drags along computed values and the SDK's zero values.
         let is_the_change = is_undriven && (difference.is_computed() || resource.verdict == Verdict::Phantom);
         if difference.is_driving() || is_the_change || resource.forces_replacement(&difference.path) {
-            found.extend(entries_for(resource, difference).into_iter().map(|entry| KnownFault { entry, difference }));
+            found.extend(search.entries_for(difference).into_iter().map(|entry| KnownFault { entry, difference }));
         }
     }
     found
 }
 
-fn entries_for<'r>(resource: &'r Resource<'_>, difference: &Difference) -> Vec<&'r Perpetual> {
-    let path = Path([&difference.path[..], &difference.inside[..]].concat());
-    let (before, after) = match difference.is_computed() {
-        true => (resource.before.at(&path), resource.after.at(&path)),
-        false => (&difference.before, &difference.after),
-    };
-    let mut entries = firing(resource, &path, before, after);
-    if difference.is_real() && (before.is_empty() || after.is_empty()) {
-        entries.extend(firing_on_all_inside(resource, &path, before, after));
-    }
-    entries
+struct Search<'r, 'a> {
+    resource: &'r Resource<'a>,
+    symptoms: Symptoms<'r, 'a>,
 }
 
-/// A whole block that comes or goes is the fault's doing only if all that is set in it is.
-fn firing_on_all_inside<'r>(
-    resource: &'r Resource<'_>,
-    path: &Path,
-    before: &Value<'_>,
-    after: &Value<'_>,
-) -> Vec<&'r Perpetual> {
-    let block = if before.is_empty() { after } else { before };
-    let mut common: Option<Vec<&'r Perpetual>> = None;
-    walk(block, resource.kind.root().at(path), &mut |visit| {
-        if visit.value.children().next().is_some() || is_blank(visit.value) {
-            return;
-        }
-        let leaf = Path([&path[..], &Path::of(visit.path)[..]].concat());
-        let here = firing(resource, &leaf, before.at(visit.path), after.at(visit.path));
-        match &mut common {
-            Some(common) => common.retain(|entry| here.iter().any(|other| std::ptr::eq(*entry, *other))),
-            None => common = Some(here),
-        }
-    });
-    common.unwrap_or_default()
-}
-
-/// The entries at or around `path` that describe this pair of values.
-fn firing<'r>(resource: &'r Resource<'_>, path: &[Step], before: &Value<'_>, after: &Value<'_>) -> Vec<&'r Perpetual> {
-    let mut entries = Vec::new();
-    for (holder, _) in path.iter().enumerate().filter(|(_, step)| step.name().is_some()) {
-        let fires = |entry: &&Perpetual| {
-            let has_shape = match entry.trigger() {
-                Trigger::FilledIn => !before.is_empty() && after.is_empty(),
-                Trigger::NotReadBack => is_blank(before) && !after.is_empty() && !after.is_unknown(),
-                Trigger::NotInForce => !after.is_empty() && !after.is_unknown(),
-                _ => true,
-            };
-            // A block that is removed has its siblings only in what is stored.
-            let parent = match resource.after.at(&path[..holder]) {
-                Value::Absent => resource.before.at(&path[..holder]),
-                planned => planned,
-            };
-            has_shape
-                && entry.test.samples().is_some_and(|samples| samples.accept(before, after))
-                && entry.stored_is.is_none_or(|wanted| relation::holds(wanted, before, after))
-                && entry.when.hold(&resource.after, parent)
+impl<'r> Search<'r, '_> {
+    fn entries_for(&mut self, difference: &Difference) -> Vec<&'r Perpetual> {
+        let path = Path([&difference.path[..], &difference.inside[..]].concat());
+        let (before, after) = match difference.is_computed() {
+            true => (self.resource.before.at(&path), self.resource.after.at(&path)),
+            false => (&difference.before, &difference.after),
         };
-        entries.extend(resource.kind.facts.known_faults.at(&path[..=holder]).map(AsRef::as_ref).filter(fires));
+        let sighting = Sighting { path: &path, before, after, is_secret: difference.secret };
+        let mut entries = self.firing(sighting);
+        if difference.is_real() && (before.is_empty() || after.is_empty()) {
+            entries.extend(self.firing_on_all_inside(sighting));
+        }
+        entries
     }
-    entries
+
+    /// A whole block that comes or goes is the fault's doing only if all that is set in it is.
+    fn firing_on_all_inside(&mut self, sighting: Sighting<'_>) -> Vec<&'r Perpetual> {
+        let Sighting { path, before, after, is_secret } = sighting;
+        let block = if before.is_empty() { after } else { before };
+        let mut common: Option<Vec<&'r Perpetual>> = None;
+        walk(block, self.resource.kind.root().at(path), &mut |visit| {
+            if visit.value.children().next().is_some() || is_blank(visit.value) {
+                return;
+            }
+            let leaf = [path, &Path::of(visit.path)[..]].concat();
+            let (before, after) = (before.at(visit.path), after.at(visit.path));
+            let here = self.firing(Sighting { path: &leaf, before, after, is_secret });
+            match &mut common {
+                Some(common) => common.retain(|entry| here.iter().any(|other| std::ptr::eq(*entry, *other))),
+                None => common = Some(here),
+            }
+        });
+        common.unwrap_or_default()
+    }
+
+    /// The entries at or around the path that describe this pair of values.
+    fn firing(&mut self, sighting: Sighting<'_>) -> Vec<&'r Perpetual> {
+        let (resource, path) = (self.resource, sighting.path);
+        let mut entries = Vec::new();
+        for (holder, _) in path.iter().enumerate().filter(|(_, step)| step.name().is_some()) {
+            let named = &path[..=holder];
+            let fires = |entry: &&Perpetual| match entry.basis {
+                Basis::Fix(symptom) => self.symptoms.shows(symptom, named, sighting),
+                Basis::Changelog | Basis::Written => describes(entry, resource, holder, sighting),
+            };
+            entries.extend(resource.kind.facts.known_faults.at(named).map(AsRef::as_ref).filter(fires));
+        }
+        entries
+    }
+}
+
+/// `holder` is the number of steps to the block that holds what the entry names.
+fn describes(entry: &Perpetual, resource: &Resource<'_>, holder: usize, sighting: Sighting<'_>) -> bool {
+    let Sighting { path, before, after, .. } = sighting;
+    let has_shape = match entry.trigger() {
+        Trigger::FilledIn => !before.is_empty() && after.is_empty(),
+        Trigger::NotReadBack => is_blank(before) && !after.is_empty() && !after.is_unknown(),
+        Trigger::NotInForce => !after.is_empty() && !after.is_unknown(),
+        _ => true,
+    };
+    // A block that is removed has its siblings only in what is stored.
+    let parent = match resource.after.at(&path[..holder]) {
+        Value::Absent => resource.before.at(&path[..holder]),
+        planned => planned,
+    };
+    has_shape
+        && entry.test.samples().is_some_and(|samples| samples.accept(before, after))
+        && entry.stored_is.is_none_or(|wanted| relation::holds(wanted, before, after))
+        && entry.when.hold(&resource.after, parent)
 }

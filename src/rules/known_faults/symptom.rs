@@ -1,0 +1,75 @@
+//! Whether a difference shows the symptom of a fault that a release fixed.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::Resource;
+use crate::catalog::fixes::Symptom;
+use crate::catalog::sample::is_blank;
+use crate::diff::noise::{Shape, is_reordered, shape_of};
+use crate::model::path::{Path, Step};
+use crate::model::value::Value;
+use crate::source::locate::locate;
+
+/// The two values at a path.
+#[derive(Clone, Copy)]
+pub struct Sighting<'s> {
+    pub path: &'s [Step],
+    pub before: &'s Value<'s>,
+    pub after: &'s Value<'s>,
+    pub is_secret: bool,
+}
+
+pub struct Symptoms<'r, 'a> {
+    resource: &'r Resource<'a>,
+    /// Every member of a reordered list differs, and each asks about the whole list.
+    reordered: FxHashMap<Path, bool>,
+}
+
+impl<'r, 'a> Symptoms<'r, 'a> {
+    pub fn of(resource: &'r Resource<'a>) -> Self {
+        Self { resource, reordered: FxHashMap::default() }
+    }
+
+    /// `named` is the start of the sighting's path, as far as the fix names it.
+    pub fn shows(&mut self, symptom: Symptom, named: &[Step], sighting: Sighting<'_>) -> bool {
+        let Sighting { path, before, after, is_secret } = sighting;
+        // How two secrets resemble each other is not ours to say.
+        if after.is_unknown() || (is_secret && symptom.is_likeness()) {
+            return false;
+        }
+        match symptom {
+            Symptom::FilledIn if after.is_empty() => !before.is_empty(),
+            Symptom::FilledIn if is_secret || is_blank(before) => false,
+            Symptom::FilledIn => shape_of(before, after) == Some(Shape::Removed) || self.is_providers_default(path),
+            Symptom::NotReadBack => is_blank(before) && !is_blank(after),
+            Symptom::Off => shape_of(before, after) == Some(Shape::OffAgainstNothing),
+            Symptom::Order => shape_of(before, after) == Some(Shape::Order) || self.is_reordered(named),
+            Symptom::Respelled => matches!(
+                shape_of(before, after),
+                Some(Shape::Case | Shape::WhiteSpace | Shape::Spelling | Shape::FormOfId)
+            ),
+            Symptom::NotRemoved => !is_blank(before) && is_blank(after) && !self.leaves_others(path, named),
+            Symptom::NotApplied => !after.is_empty(),
+        }
+    }
+
+    fn is_reordered(&mut self, list: &[Step]) -> bool {
+        let (before, after) = (self.resource.before.at(list), self.resource.after.at(list));
+        let has_order = |value: &Value<'_>| value.items().len() > 1;
+        *self.reordered.entry(Path::of(list)).or_insert_with(|| before.any(&has_order) && is_reordered(before, after))
+    }
+
+    /// Whether the block that would write this argument is there, and does not.
+    fn is_providers_default(&self, path: &[Step]) -> bool {
+        self.resource.declaration.is_some_and(|declared| {
+            let found = locate(declared.block, path, &self.resource.after);
+            let is_sure = !found.is_guess && !found.has_unwritten_blocks;
+            is_sure && found.expr.is_none() && matches!(found.rest, [Step::Attribute(_)])
+        })
+    }
+
+    /// A provider that never sends an empty value still sends a shorter list.
+    fn leaves_others(&self, path: &[Step], named: &[Step]) -> bool {
+        path.len() > named.len() && !is_blank(self.resource.after.at(named))
+    }
+}
