@@ -64,7 +64,7 @@ fn cause(entry: &Perpetual, name: &str, provider: &str) -> String {
         (Basis::Fix(Symptom::NotApplied), _) | (_, Trigger::NotInForce) => {
             format!("`{name}` is not in force: applying does not set it")
         }
-        (Basis::Fix(Symptom::NotRemoved), _) => format!("applying does not remove `{name}`"),
+        (Basis::Fix(Symptom::NotRemoved), _) => format!("applying does not remove `{name}` or turn it off"),
         (Basis::Fix(Symptom::Off), _) => format!("{provider} tells an empty or disabled `{name}` from none"),
         (Basis::Fix(Symptom::Order), _) => {
             format!("{provider} compares an order that the server does not keep, at `{name}`")

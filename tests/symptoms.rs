@@ -1,0 +1,122 @@
+//! Constructed changes at paths where a release fixed a fault, whose row says how the fault shows.
+
+mod common;
+
+use common::{folder, judge_text, lock_file, plan, run, update, with};
+use serde_json::{Value, json};
+use tfphantom::findings::Finding;
+use tfphantom::{Severity, Verdict};
+
+/// `version` is that of the provider that the type's name starts with, or empty.
+fn findings(change: Value, version: &str) -> Vec<Finding> {
+    let provider = change["type"].as_str().unwrap().split('_').next().unwrap().to_owned();
+    let pinned = Vec::from_iter((!version.is_empty()).then_some((provider.as_str(), version)));
+    let report = judge_text(&plan([change]).to_string(), &pinned).unwrap();
+    assert_eq!(report.changes[0].verdict, Verdict::Real, "{}", report.changes[0].address);
+    report.findings.into_iter().filter(|found| found.rule == "perpetual-diff").collect()
+}
+
+fn severities(change: Value, version: &str) -> Vec<Severity> {
+    findings(change, version).iter().map(|found| found.severity).collect()
+}
+
+/// A change of the value at a dotted path through blocks.
+fn edit(resource_type: &str, path: &str, before: Value, after: Value) -> Value {
+    let object = |value| {
+        let mut names = path.rsplit('.');
+        let innermost = json!({names.next().unwrap(): value});
+        names.fold(innermost, |inner, name| json!({name: [inner]}))
+    };
+    update(&format!("{resource_type}.a"), object(before), object(after))
+}
+
+fn disks(names: &[&str]) -> Value {
+    names.iter().map(|name| json!({"disk_name": name})).collect()
+}
+
+#[test]
+fn each_symptom_warns_before_its_fix_and_an_edit_of_another_shape_does_not() {
+    let cases = json!([
+        ["google_compute_health_check", "tcp_health_check.port", "3.45.0", "3.46.0", 443, null, 81],
+        ["google_compute_instance_template", "scheduling.min_node_cpus", "3.64.0", "3.65.0", null, 2, 0],
+        ["google_container_cluster", "network_policy.provider", "1.5.0", "1.6.0", "", "NONE", "CALICO"],
+        [
+            "google_compute_instance_template",
+            "disk",
+            "2.8.0",
+            "2.9.0",
+            disks(&["a", "b"]),
+            disks(&["b", "a"]),
+            disks(&["b", "c"])
+        ],
+        [
+            "azurerm_kubernetes_cluster",
+            "agent_pool_profile.vm_size",
+            "1.3.0",
+            "1.4.0",
+            "Standard_A1",
+            "standard_a1",
+            "Standard_A2"
+        ],
+        ["google_redis_cluster", "replica_count", "5.3.0", "5.4.0", 1, 0, 2],
+        ["google_spanner_instance", "processing_units", "3.82.0", "3.83.0", 100, 200, null],
+    ]);
+    for case in cases.as_array().unwrap() {
+        let [resource_type, path, affected, fixed] = [0, 1, 2, 3].map(|column| case[column].as_str().unwrap());
+        let to = |column: usize| edit(resource_type, path, case[4].clone(), case[column].clone());
+        let [found] = &findings(to(5), affected)[..] else { panic!("{path} has no single finding") };
+        assert_eq!(found.severity, Severity::Warning, "{path}");
+        assert!(found.fix.contains(&format!("to {fixed} or later")), "{}", found.fix);
+        assert!(!severities(to(5), fixed).contains(&Severity::Warning), "{path}");
+        assert!(!severities(to(6), affected).contains(&Severity::Warning), "{path}");
+    }
+}
+
+#[test]
+fn a_regression_is_not_claimed_of_the_releases_before_it() {
+    let change = || edit("google_compute_health_check", "tcp_health_check.port", json!(443), Value::Null);
+    assert_eq!(severities(change(), "3.16.0"), [Severity::Warning]);
+    assert!(!severities(change(), "3.15.0").contains(&Severity::Warning));
+}
+
+#[test]
+fn with_no_version_only_what_looks_like_noise_gets_a_note() {
+    let removed = edit("google_compute_health_check", "tcp_health_check.port", json!(443), Value::Null);
+    assert_eq!(severities(removed, ""), [Severity::Note]);
+    assert_eq!(severities(edit("google_spanner_instance", "processing_units", json!(100), json!(200)), ""), []);
+}
+
+#[test]
+fn a_value_that_cannot_be_removed_is_not_claimed_of_a_collection_that_keeps_others() {
+    let labels = |after| edit("google_storage_bucket", "labels", json!({"a": "1", "b": "2"}), after);
+    assert_eq!(severities(labels(json!({"a": "1"})), "1.13.0"), []);
+    let [found] = &findings(labels(json!({})), "1.13.0")[..] else { panic!("no single finding") };
+    assert!(!found.fix.contains("ignore_changes"), "{}", found.fix);
+}
+
+#[test]
+fn no_likeness_of_two_secrets_is_told() {
+    let path = "agent_pool_profile.vm_size";
+    let change = edit("azurerm_kubernetes_cluster", path, json!("Standard_A1"), json!("standard_a1"));
+    let marks = json!({"agent_pool_profile": [{"vm_size": true}]});
+    let secret = with(change, json!({"before_sensitive": marks, "after_sensitive": marks}));
+    assert_eq!(severities(secret, "1.3.0"), []);
+}
+
+#[test]
+fn a_planned_zero_counts_as_left_out_only_where_the_source_does_not_write_it_and_is_never_fixed() {
+    let change = edit("google_compute_health_check", "tcp_health_check.port", json!(443), json!(0));
+    for (argument, is_reported) in [("", true), ("port = 0", false)] {
+        let source = format!(
+            "resource \"google_compute_health_check\" \"a\" {{\n  tcp_health_check {{\n    {argument}\n  }}\n}}\n"
+        );
+        let project = folder(&[
+            ("plan.json", &plan([change.clone()]).to_string()),
+            ("main.tf", &source),
+            (".terraform.lock.hcl", &lock_file("hashicorp/google", "3.45.0")),
+        ]);
+        let told = run(project.path(), &["plan.json", "--fix=all"]).stdout;
+        assert_eq!(told.contains("the server fills in `port`"), is_reported, "{told}");
+        assert_eq!(std::fs::read_to_string(project.path().join("main.tf")).unwrap(), source);
+    }
+}
