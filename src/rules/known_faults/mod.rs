@@ -101,8 +101,8 @@ fn severity(resource: &Resource<'_>, fault: &KnownFault<'_>) -> Option<Severity>
     match fault.entry.basis {
         Basis::Changelog if fault.entry.fixed_in.is_some_and(is_doubtful) => Some(Severity::Note),
         // Any edit looks like these, so they are not worth a note on the chance of an old release.
-        Basis::Fix(Symptom::NotReadBack | Symptom::NotRemoved | Symptom::NotApplied) if severity == Severity::Note => {
-            None
+        Basis::Fix(Symptom::NotReadBack | Symptom::NotRemoved | Symptom::NotApplied) => {
+            (severity > Severity::Note && fault.difference.is_real()).then_some(severity)
         }
         _ => Some(severity),
     }

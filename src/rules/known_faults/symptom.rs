@@ -40,7 +40,9 @@ impl<'r, 'a> Symptoms<'r, 'a> {
         match symptom {
             Symptom::FilledIn if after.is_empty() => !before.is_empty(),
             Symptom::FilledIn if is_secret || is_blank(before) => false,
-            Symptom::FilledIn => shape_of(before, after) == Some(Shape::Removed) || self.is_providers_default(path),
+            // The plugin SDK plans a zero for some arguments that are left out.
+            Symptom::FilledIn if after.is_zero() => self.is_left_out(path),
+            Symptom::FilledIn => shape_of(before, after) == Some(Shape::Removed),
             Symptom::NotReadBack => is_blank(before) && !is_blank(after),
             Symptom::Off => shape_of(before, after) == Some(Shape::OffAgainstNothing),
             Symptom::Order => shape_of(before, after) == Some(Shape::Order) || self.is_reordered(named),
@@ -60,7 +62,7 @@ impl<'r, 'a> Symptoms<'r, 'a> {
     }
 
     /// Whether the block that would write this argument is there, and does not.
-    fn is_providers_default(&self, path: &[Step]) -> bool {
+    fn is_left_out(&self, path: &[Step]) -> bool {
         self.resource.declaration.is_some_and(|declared| {
             let found = locate(declared.block, path, &self.resource.after);
             let is_sure = !found.is_guess && !found.has_unwritten_blocks;
