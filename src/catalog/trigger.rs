@@ -118,6 +118,8 @@ pub enum Relation {
     ProjectAlias,
     /// A larger number.
     Larger,
+    /// A later version, as `15.12` is to `15.9`.
+    Newer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]

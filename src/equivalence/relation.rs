@@ -30,6 +30,7 @@ pub fn holds(relation: Relation, stored: &Value<'_>, planned: &Value<'_>) -> boo
         Relation::Larger => {
             matches!((stored.parse::<f64>(), planned.parse()), (Ok(stored), Ok(planned)) if stored > planned)
         }
+        Relation::Newer => is_newer(stored, planned),
     }
 }
 
@@ -39,6 +40,17 @@ fn extends(stored: &str, planned: &str) -> bool {
         let splits_word = planned.ends_with(char::is_alphanumeric) && added.starts_with(char::is_alphanumeric);
         !added.is_empty() && !splits_word
     })
+}
+
+/// The first number that differs decides. A shorter version stands for all that start with it, so it is not older.
+fn is_newer(stored: &str, planned: &str) -> bool {
+    fn numbers(version: &str) -> impl Iterator<Item = u64> {
+        version.split(|character: char| !character.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
+    }
+    numbers(stored)
+        .zip(numbers(planned))
+        .find(|(stored, planned)| stored != planned)
+        .is_some_and(|(stored, planned)| stored > planned)
 }
 
 fn without_format(text: &str) -> String {
@@ -72,6 +84,8 @@ mod tests {
             (Relation::ProjectAlias, "projects/123", "projects/shop", "folders/456"),
             (Relation::Larger, "100", "20", "200"),
             (Relation::Larger, "1.5", "1", "large"),
+            (Relation::Newer, "15.12", "15.9", "16.1"),
+            (Relation::Newer, "8.0.mysql_aurora.3.05.0", "8.0.mysql_aurora.3.04.1", "8.0"),
         ] {
             let fits = |planned| holds(relation, &Value::text(stored), &Value::text(planned));
             assert!(fits(fitting) && !fits(edited), "{stored}");
