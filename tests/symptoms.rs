@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{folder, judge_text, lock_file, plan, run, update, with};
+use common::{change, folder, judge_text, lock_file, plan, run, update, with};
 use serde_json::{Value, json};
 use tfphantom::findings::Finding;
 use tfphantom::{Severity, Verdict};
@@ -39,7 +39,7 @@ fn each_symptom_warns_before_its_fix_and_an_edit_of_another_shape_does_not() {
     let cases = json!([
         ["google_compute_health_check", "tcp_health_check.port", "3.45.0", "3.46.0", 443, null, 81],
         ["google_compute_instance_template", "scheduling.min_node_cpus", "3.64.0", "3.65.0", null, 2, 0],
-        ["google_container_cluster", "network_policy.provider", "1.5.0", "1.6.0", "", "NONE", "CALICO"],
+        ["google_compute_interconnect_attachment", "encryption", "3.71.0", "3.72.0", "", "NONE", "IPSEC"],
         [
             "google_compute_instance_template",
             "disk",
@@ -119,4 +119,24 @@ fn a_planned_zero_counts_as_left_out_only_where_the_source_does_not_write_it_and
         assert_eq!(told.contains("the server fills in `port`"), is_reported, "{told}");
         assert_eq!(std::fs::read_to_string(project.path().join("main.tf")).unwrap(), source);
     }
+}
+
+#[test]
+fn a_fault_of_the_update_is_no_warning_where_something_else_replaces_the_object() {
+    let object = |config, units| json!({"config": config, "processing_units": units});
+    let replaced = |forcing| {
+        let change = change("google_spanner_instance.a", &["delete", "create"], object("eu", 100), object("us", 200));
+        severities(with(change, json!({"replace_paths": [[forcing]]})), "3.82.0")
+    };
+    assert_eq!(replaced("config"), []);
+    assert_eq!(replaced("processing_units"), [Severity::Warning]);
+}
+
+#[test]
+fn a_changelog_reaches_any_earlier_release_with_a_disabled_block_but_not_with_an_edit() {
+    let added = |enabled| {
+        edit("google_colab_runtime_template", "shielded_vm_config", json!([]), json!([{"enable_secure_boot": enabled}]))
+    };
+    assert_eq!(severities(added(false), "5.20.0"), [Severity::Warning]);
+    assert_eq!(severities(added(true), "5.20.0"), [Severity::Note]);
 }

@@ -4,6 +4,7 @@ use super::symptom::{Sighting, Symptoms};
 use crate::analysis::Resource;
 use crate::analysis::changes::walk::walk;
 use crate::catalog::entry::{Basis, Perpetual, Trigger};
+use crate::catalog::fixes::Symptom;
 use crate::catalog::sample::is_blank;
 use crate::diff::Difference;
 use crate::diff::verdict::Verdict;
@@ -51,7 +52,10 @@ impl<'r> Search<'r, '_> {
         let sighting = Sighting { path: &path, before, after, is_secret: difference.secret };
         let mut entries = self.firing(sighting);
         if difference.is_real() && (before.is_empty() || after.is_empty()) {
-            entries.extend(self.firing_on_all_inside(sighting));
+            match is_blank(before) && is_blank(after) {
+                true => entries.extend(self.firing_on_a_switch(sighting)),
+                false => entries.extend(self.firing_on_all_inside(sighting)),
+            }
         }
         entries
     }
@@ -74,6 +78,22 @@ impl<'r> Search<'r, '_> {
             }
         });
         common.unwrap_or_default()
+    }
+
+    /// A fix may name `enabled`, where the plan shows the whole disabled block coming or going.
+    fn firing_on_a_switch(&mut self, sighting: Sighting<'_>) -> Vec<&'r Perpetual> {
+        let Sighting { path, before, after, is_secret } = sighting;
+        let block = if before.is_empty() { after } else { before };
+        let mut entries = Vec::new();
+        walk(block, self.resource.kind.root().at(path), &mut |visit| {
+            if *visit.value == Value::Bool(false) {
+                let leaf = [path, &Path::of(visit.path)[..]].concat();
+                let (before, after) = (before.at(visit.path), after.at(visit.path));
+                entries.extend(self.firing(Sighting { path: &leaf, before, after, is_secret }));
+            }
+        });
+        entries.retain(|entry| matches!(entry.basis, Basis::Changelog | Basis::Fix(Symptom::Off)));
+        entries
     }
 
     /// The entries at or around the path that describe this pair of values.

@@ -15,9 +15,11 @@ use crate::catalog::entry::{Basis, Entry, Perpetual, Trigger};
 use crate::catalog::fixes::Symptom;
 use crate::catalog::sample::is_blank;
 use crate::diff::Difference;
+use crate::diff::noise::{Shape, shape};
 use crate::model::Severity;
 use crate::model::path::{ByPath, Path};
 use crate::model::version::{Constraint, Version};
+use crate::plan::change::Action;
 
 /// A changelog does not say when a fault began, so it is only taken to be this many minor releases old.
 const CHANGELOG_REACH: u32 = 12;
@@ -59,7 +61,7 @@ pub(super) fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Claim>) {
         let rated = faults.iter().filter(adds_something).filter_map(|fault| Some((fault, severity(resource, fault)?)));
         // Of several fixes at one path, only the newest is sure to end the difference.
         let best = rated.max_by_key(|(KnownFault { entry, .. }, severity)| {
-            (entry.basis == Basis::Written, *severity, entry.fixed_in, entry.basis)
+            (entry.basis != Basis::Changelog, *severity, entry.basis == Basis::Written, entry.fixed_in)
         });
         let Some((fault, severity)) = best else { continue };
         let proof =
@@ -95,9 +97,15 @@ fn add_release(proof: &mut Claim, resource: &Resource<'_>, fault: &KnownFault<'_
 }
 
 fn severity(resource: &Resource<'_>, fault: &KnownFault<'_>) -> Option<Severity> {
-    let severity = certainty(resource, fault.entry)?;
-    let is_doubtful =
-        |fixed| !is_shortly_before(&resource.kind.provider.versions, fixed) || looks_edited(fault.difference);
+    let mut severity = certainty(resource, fault.entry)?;
+    // Many faults are in the update alone, and an object that is made anew for another reason is rid of them.
+    if resource.action == Action::Replace && !resource.forces_replacement(&fault.difference.path) {
+        severity = Severity::Note;
+    }
+    let is_doubtful = |fixed| {
+        let is_likely = is_shortly_before(&resource.kind.provider.versions, fixed) && !looks_edited(fault.difference);
+        !is_likely && !looks_alike(fault.difference)
+    };
     match fault.entry.basis {
         Basis::Changelog if fault.entry.fixed_in.is_some_and(is_doubtful) => Some(Severity::Note),
         // Any edit looks like these, so they are not worth a note on the chance of an old release.
@@ -111,6 +119,12 @@ fn severity(resource: &Resource<'_>, fault: &KnownFault<'_>) -> Option<Severity>
 fn is_shortly_before(versions: &Constraint, fixed: Version) -> bool {
     let oldest = Version([fixed.major(), fixed.0[1].saturating_sub(CHANGELOG_REACH), 0]);
     versions.samples([oldest]).iter().all(|&version| version >= oldest)
+}
+
+/// The two values say nearly the same, as they seldom do after an edit.
+fn looks_alike(difference: &Difference) -> bool {
+    let is_likeness = |shape| !matches!(shape, Shape::Removed | Shape::NotKept);
+    difference.is_real() && !difference.secret && shape(difference).is_some_and(is_likeness)
 }
 
 /// One value gives way to another, or to one that is not known yet, or a list gains a member.

@@ -3,9 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Resource;
+use crate::catalog::entry::Relation;
 use crate::catalog::fixes::Symptom;
 use crate::catalog::sample::is_blank;
 use crate::diff::noise::{Shape, is_reordered, shape_of};
+use crate::equivalence::relation;
 use crate::model::path::{Path, Step};
 use crate::model::value::Value;
 use crate::source::locate::locate;
@@ -46,10 +48,7 @@ impl<'r, 'a> Symptoms<'r, 'a> {
             Symptom::NotReadBack => is_blank(before) && !is_blank(after),
             Symptom::Off => shape_of(before, after) == Some(Shape::OffAgainstNothing),
             Symptom::Order => shape_of(before, after) == Some(Shape::Order) || self.is_reordered(named),
-            Symptom::Respelled => matches!(
-                shape_of(before, after),
-                Some(Shape::Case | Shape::WhiteSpace | Shape::Spelling | Shape::FormOfId)
-            ),
+            Symptom::Respelled => is_respelled(before, after),
             Symptom::NotRemoved => !is_blank(before) && is_blank(after) && !self.leaves_others(path, named),
             Symptom::NotApplied => !after.is_empty(),
         }
@@ -73,5 +72,14 @@ impl<'r, 'a> Symptoms<'r, 'a> {
     /// A provider that never sends an empty value still sends a shorter list.
     fn leaves_others(&self, path: &[Step], named: &[Step]) -> bool {
         path.len() > named.len() && !is_blank(self.resource.after.at(named))
+    }
+}
+
+fn is_respelled(before: &Value<'_>, after: &Value<'_>) -> bool {
+    match shape_of(before, after) {
+        Some(Shape::Case | Shape::WhiteSpace | Shape::Spelling | Shape::FormOfId) => true,
+        Some(Shape::Order) => before.scalar().is_some(),
+        Some(Shape::OffAgainstNothing | Shape::Removed | Shape::NotKept) => false,
+        None => relation::holds(Relation::Reformatted, before, after),
     }
 }
