@@ -1,5 +1,6 @@
 //! Maintainers' tools that measure tfphantom's catalog. See `docs/sweep.md`.
 
+mod code_fixes;
 mod fixes;
 mod isolation;
 mod lab;
@@ -24,6 +25,8 @@ enum Task {
     Schemas(schemas::Arguments),
     /// Collect the lasting differences and crashes that a provider's releases fixed
     Fixes(fixes::Arguments),
+    /// Collect the lasting differences that changes to a provider's schemas in Go fixed
+    CodeFixes(code_fixes::Arguments),
     /// Find the empty blocks, list elements and answers that crash real providers
     Sweep(sweep::Arguments),
     /// Find what comes back after an apply to a real Kubernetes API server, or to moto
@@ -40,6 +43,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schemas(arguments) => schemas::run(arguments),
         Task::Fixes(arguments) => fixes::run(arguments),
+        Task::CodeFixes(arguments) => code_fixes::run(arguments),
         Task::Sweep(arguments) => sweep::run(arguments),
         Task::Settle(arguments) => live::settle::run(arguments),
         Task::Repair(arguments) => live::settle::repair::run(arguments),

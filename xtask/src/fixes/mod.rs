@@ -22,7 +22,7 @@ use schema::{Fields, Schemas};
 use wording::Claim;
 
 /// A row at a larger block would warn of too many ordinary edits inside it.
-const LARGEST_BLOCK: usize = 12;
+pub const LARGEST_BLOCK: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -73,11 +73,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
     if written.exists() {
         rows.extend(fs::read_to_string(written)?.lines().map(|row| format!("{row}\n")));
     }
+    write_rows(&format!("catalog/fixes/{provider}.tsv"), rows)
+}
+
+/// Sorts the lines into a file of the repository, without those that `xtask/fixes/withheld.tsv` names.
+pub fn write_rows(file: &str, mut rows: Vec<String>) -> Result<()> {
     let withheld = fs::read_to_string(repository().join("xtask/fixes/withheld.tsv"))?;
     rows.retain(|row| !withheld.lines().any(|start| row.starts_with(&format!("{start}\t"))));
     rows.sort();
-    eprintln!("{provider}: {} rows", rows.len());
-    Ok(fs::write(repository().join(format!("catalog/fixes/{provider}.tsv")), rows.concat())?)
+    eprintln!("{file}: {} rows", rows.len());
+    Ok(fs::write(repository().join(file), rows.concat())?)
 }
 
 /// Each fix, with the item that tells of it unless only the schemas do.
