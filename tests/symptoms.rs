@@ -140,3 +140,20 @@ fn a_changelog_reaches_any_earlier_release_with_a_disabled_block_but_not_with_an
     assert_eq!(severities(added(false), "5.20.0"), [Severity::Warning]);
     assert_eq!(severities(added(true), "5.20.0"), [Severity::Note]);
 }
+
+#[test]
+fn a_list_is_filled_in_only_where_all_of_it_is_left_out() {
+    let roles = |after| severities(edit("aws_rds_cluster", "iam_roles", json!(["a", "b"]), after), "3.20.0");
+    assert!(!roles(json!(["a"])).contains(&Severity::Warning));
+    assert_eq!(roles(json!([])), [Severity::Warning]);
+}
+
+#[test]
+fn a_block_goes_for_one_fix_that_names_each_of_its_fields() {
+    let removed = |block| {
+        let change = edit("aws_glue_catalog_table", "view_definition", json!([block]), json!([]));
+        severities(change, "6.40.0").contains(&Severity::Warning)
+    };
+    assert!(removed(json!({"definer": "a", "sub_objects": ["b"]})));
+    assert!(!removed(json!({"definer": "a", "is_protected": true})));
+}

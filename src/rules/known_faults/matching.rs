@@ -73,7 +73,7 @@ impl<'r> Search<'r, '_> {
             let (before, after) = (before.at(visit.path), after.at(visit.path));
             let here = self.firing(Sighting { path: &leaf, before, after, is_secret });
             match &mut common {
-                Some(common) => common.retain(|entry| here.iter().any(|other| std::ptr::eq(*entry, *other))),
+                Some(common) => common.retain(|entry| here.iter().any(|other| is_one_fault(entry, other))),
                 None => common = Some(here),
             }
         });
@@ -110,6 +110,12 @@ impl<'r> Search<'r, '_> {
         }
         entries
     }
+}
+
+/// One fix has a row for each field that it mended.
+fn is_one_fault(one: &Perpetual, other: &Perpetual) -> bool {
+    let are_rows = matches!(one.basis, Basis::Fix(_)) && one.basis == other.basis;
+    std::ptr::eq(one, other) || (are_rows && one.fixed_in == other.fixed_in)
 }
 
 /// `holder` is the number of steps to the block that holds what the entry names.

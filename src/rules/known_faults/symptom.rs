@@ -40,6 +40,7 @@ impl<'r, 'a> Symptoms<'r, 'a> {
             return false;
         }
         match symptom {
+            Symptom::FilledIn | Symptom::NotRemoved if self.leaves_others(path, named) => false,
             Symptom::FilledIn if after.is_empty() => !before.is_empty(),
             Symptom::FilledIn if is_secret || is_blank(before) => false,
             // The plugin SDK plans a zero for some arguments that are left out.
@@ -49,7 +50,7 @@ impl<'r, 'a> Symptoms<'r, 'a> {
             Symptom::Off => shape_of(before, after) == Some(Shape::OffAgainstNothing),
             Symptom::Order => shape_of(before, after) == Some(Shape::Order) || self.is_reordered(named),
             Symptom::Respelled => is_respelled(before, after),
-            Symptom::NotRemoved => !is_blank(before) && is_blank(after) && !self.leaves_others(path, named),
+            Symptom::NotRemoved => !is_blank(before) && is_blank(after),
             Symptom::NotApplied => !after.is_empty(),
         }
     }
@@ -69,7 +70,7 @@ impl<'r, 'a> Symptoms<'r, 'a> {
         })
     }
 
-    /// A provider that never sends an empty value still sends a shorter list.
+    /// To take one member or field out of several is an edit, which even these faults let through.
     fn leaves_others(&self, path: &[Step], named: &[Step]) -> bool {
         path.len() > named.len() && !is_blank(self.resource.after.at(named))
     }
