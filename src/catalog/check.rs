@@ -231,6 +231,7 @@ impl WrittenPerpetual {
         };
         let has_two_values = matches!(self.trigger, Trigger::Differs | Trigger::NotInForce);
         let stored_is = self.stored_is.take_if(|_| has_two_values);
+        let unchanged = if test.samples().is_some() { take(&mut self.unchanged) } else { Vec::new() };
         refuse_unused(
             author,
             &[
@@ -240,11 +241,13 @@ impl WrittenPerpetual {
                 ("stored", self.stored.is_given()),
                 ("planned", self.planned.is_given()),
                 ("stored-is", self.stored_is.is_some()),
+                ("unchanged", !self.unchanged.is_empty()),
             ],
         )?;
         Ok(typed!(Perpetual from self {
             test,
             stored_is,
+            unchanged,
             versions: self.versions,
             fails_apply: self.fails_apply,
             basis: Basis::Written,
@@ -278,6 +281,7 @@ mod tests {
             ("perpetual", "trigger = 'differs'\nspelling = 'ip'", "spelling"),
             ("perpetual", "trigger = 'unset'\nstored = 'a'", "stored"),
             ("perpetual", "trigger = 'filled-in'\nstored-is = 'larger'", "stored-is"),
+            ("perpetual", "trigger = 'set'\nunchanged = ['a']", "unchanged"),
         ] {
             assert_eq!(flaw(table, fields, Author::Project), Some(Flaw::Unused(unused)), "{fields}");
             assert_eq!(flaw(table, fields, Author::User), None, "{fields}");

@@ -224,6 +224,8 @@ entry! {
     checked Perpetual {
         test: PerpetualTest,
         stored_is: Option<Relation>,
+        /// Sibling attributes that must be the same before and after.
+        unchanged: Vec<String>,
         /// The provider versions that are affected.
         versions: Constraint,
         /// Apply ends in an error, which makes the finding one.

@@ -173,6 +173,9 @@ entry! {
         planned: Sample,
         /// For `differs` and `not-in-force`: only a stored value that relates to the planned one in this way.
         stored_is: Option<Relation>,
+        /// For a trigger on a difference: sibling attributes that must be the same before and after.
+        #[serde(default)]
+        unchanged: Vec<String>,
         fixed_in: Option<Version>,
         fix: Option<String>,
     }

@@ -122,7 +122,7 @@ impl<'c> Checker<'c> {
         }
         for entry in &entries.perpetual {
             let except = if let PerpetualTest::Value(test) = &entry.test { test.except() } else { &[] };
-            self.entry(entry.head(), &[&entry.when], &[], except);
+            self.entry(entry.head(), &[&entry.when], &entry.unchanged, except);
         }
         for entry in &entries.owner {
             self.entry(entry.head(), &[&entry.when], &[], &[]);

@@ -127,13 +127,16 @@ fn describes(entry: &Perpetual, resource: &Resource<'_>, holder: usize, sighting
         Trigger::NotInForce => !after.is_empty() && !after.is_unknown(),
         _ => true,
     };
+    let (stored, planned) = (resource.before.at(&path[..holder]), resource.after.at(&path[..holder]));
     // A block that is removed has its siblings only in what is stored.
-    let parent = match resource.after.at(&path[..holder]) {
-        Value::Absent => resource.before.at(&path[..holder]),
-        planned => planned,
+    let parent = if *planned == Value::Absent { stored } else { planned };
+    let is_unchanged = |name: &String| {
+        let (old, new) = (stored.get(name), planned.get(name));
+        old == new || (old.is_empty() && new.is_empty())
     };
     has_shape
         && entry.test.samples().is_some_and(|samples| samples.accept(before, after))
         && entry.stored_is.is_none_or(|wanted| relation::holds(wanted, before, after))
+        && entry.unchanged.iter().all(is_unchanged)
         && entry.when.hold(&resource.after, parent)
 }
