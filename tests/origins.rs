@@ -527,6 +527,14 @@ fn edits_of_single_blocks_and_of_unlisted_default_tags_are_found() {
 }
 
 #[test]
+fn a_finding_in_a_terragrunt_file_is_placed_from_the_working_folder() {
+    let history = History::replay(&repository().join("tests/histories/k8s-terragrunt-inputs"));
+    let findings = history.check(&history.plan, "HEAD~1").findings;
+    let files: Vec<&str> = findings.iter().filter_map(|found| Some(found.location.as_ref()?.file.as_str())).collect();
+    assert!(files.contains(&"live/prod/workers/terragrunt.hcl"), "{files:?}");
+}
+
+#[test]
 fn neither_the_working_tree_nor_the_index_is_touched() {
     for history in History::all().take(3) {
         let root = &history.checkout.root;

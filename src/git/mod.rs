@@ -19,7 +19,7 @@ pub use self::log::Watched;
 use self::objects::Objects;
 pub use self::revision::Revision;
 use crate::input::{real_path, slashed};
-use crate::source::joined;
+use crate::source::{joined, seen_from};
 
 /// `None` where a filter failed.
 type Filtered = Option<Vec<u8>>;
@@ -126,10 +126,7 @@ impl Repository {
 
     /// `path` as seen from the folder in which tfphantom runs.
     pub fn nearby(&self, path: &Path) -> PathBuf {
-        let absolute = joined(&self.here, path);
-        let shared =
-            self.here.ancestors().enumerate().find_map(|(up, folder)| Some((up, absolute.strip_prefix(folder).ok()?)));
-        shared.map_or(absolute.clone(), |(up, rest)| PathBuf::from_iter(vec![".."; up]).join(rest))
+        seen_from(&self.here, path)
     }
 
     /// Which of `paths`, each from the root, git is told not to hold.

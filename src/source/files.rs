@@ -120,3 +120,10 @@ pub fn joined(base: &Path, relative: impl AsRef<Path>) -> PathBuf {
     }
     if path.as_os_str().is_empty() { ".".into() } else { path }
 }
+
+/// The way from the folder `here`, which is absolute, to `path`.
+pub fn seen_from(here: &Path, path: &Path) -> PathBuf {
+    let absolute = joined(here, path);
+    let shared = here.ancestors().enumerate().find_map(|(up, folder)| Some((up, absolute.strip_prefix(folder).ok()?)));
+    shared.map_or(absolute.clone(), |(up, rest)| PathBuf::from_iter(vec![".."; up]).join(rest))
+}

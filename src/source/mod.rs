@@ -17,7 +17,7 @@ pub mod terragrunt;
 pub mod tree;
 mod workspace;
 
-pub use self::files::{Disk, Files, FolderEntry, MemoryFiles, joined, names_host};
+pub use self::files::{Disk, Files, FolderEntry, MemoryFiles, joined, names_host, seen_from};
 pub use self::loader::{data_folder, is_local_source, is_source_file, read_values_file};
 pub use self::problem::Problem;
 pub use self::workspace::Workspace;

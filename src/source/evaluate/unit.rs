@@ -7,7 +7,7 @@ use super::{Data, Evaluator, Inputs, Purpose, ROOT, Scope, Term};
 use crate::model::path::Step;
 use crate::source::terragrunt::UNIT_FILE;
 use crate::source::tree::{Block, Module};
-use crate::source::{Disk, Files, Workspace, hcl, joined};
+use crate::source::{Disk, Files, Workspace, hcl, joined, seen_from};
 
 /// Files may read each other, also in a circle.
 const DEEPEST_READ: usize = 4;
@@ -43,7 +43,8 @@ impl UnitSettings {
 
     pub(super) fn read(path: &Path, mut context: UnitContext) -> Option<Self> {
         context.depth += 1;
-        let file = context.files.read_source(path).ok().filter(|_| context.depth <= DEEPEST_READ)?;
+        let path = seen_from(&Disk.identity(Path::new(".")), path);
+        let file = context.files.read_source(&path).ok().filter(|_| context.depth <= DEEPEST_READ)?;
         let top = hcl::parse_file(&file).ok()?;
         let locals = top.children("locals").flat_map(|block| &block.attributes);
         let module =
