@@ -158,10 +158,10 @@ fn no_real_change_is_called_phantom_and_no_published_figure_falls() {
     }
     println!("{figures:#?}");
     let published = [
-        (&figures.warned_of, 10),
-        (&figures.any_finding, 22),
-        (&figures.phantoms_proved, 6),
-        (&figures.release_named, 5),
+        (&figures.warned_of, 42),
+        (&figures.any_finding, 53),
+        (&figures.phantoms_proved, 10),
+        (&figures.release_named, 20),
     ];
     assert!(published.iter().all(|(share, least)| share.right >= *least), "{figures:#?}");
 }
