@@ -13,7 +13,10 @@ fn findings(change: Value, version: &str) -> Vec<Finding> {
     let pinned = Vec::from_iter((!version.is_empty()).then_some((provider.as_str(), version)));
     let report = judge_text(&plan([change]).to_string(), &pinned).unwrap();
     assert_eq!(report.changes[0].verdict, Verdict::Real, "{}", report.changes[0].address);
-    report.findings.into_iter().filter(|found| found.rule == "perpetual-diff").collect()
+    let (known, others): (Vec<_>, Vec<_>) =
+        report.findings.into_iter().partition(|found| found.rule == "perpetual-diff");
+    assert!(known.is_empty() || others.is_empty(), "the cause is said twice");
+    known
 }
 
 fn severities(change: Value, version: &str) -> Vec<Severity> {
@@ -156,4 +159,19 @@ fn a_block_goes_for_one_fix_that_names_each_of_its_fields() {
     };
     assert!(removed(json!({"definer": "a", "sub_objects": ["b"]})));
     assert!(!removed(json!({"definer": "a", "is_protected": true})));
+}
+
+#[test]
+fn one_fix_is_one_finding_and_its_last_resort_hides_all_that_differs() {
+    let definition = |definer, objects| json!([{"definer": definer, "sub_objects": objects, "is_protected": true}]);
+    let (stored, planned) = (definition(json!("a"), json!(["b"])), definition(Value::Null, json!([])));
+    let filled = findings(edit("aws_glue_catalog_table", "view_definition", stored, planned), "6.40.0");
+    let reordered =
+        findings(edit("google_compute_instance_template", "disk", disks(&["a", "b"]), disks(&["b", "a"])), "2.8.0");
+    for (found, ignored) in
+        [(filled, "[view_definition[0].definer, view_definition[0].sub_objects]"), (reordered, "[disk]")]
+    {
+        assert_eq!(found.len(), 1);
+        assert!(found[0].fix.contains(&format!("`ignore_changes = {ignored}`")), "{}", found[0].fix);
+    }
 }

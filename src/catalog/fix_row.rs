@@ -11,7 +11,7 @@ pub enum Trouble {
 }
 
 /// How a fault shows in the plan after an apply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Symptom {
     FilledIn,
     NotReadBack,

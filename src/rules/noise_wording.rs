@@ -38,7 +38,7 @@ pub fn explained(findings: &[Claim], severity: Severity) -> ByPath<&Path> {
         .iter()
         .filter(is_about_the_change)
         .filter(|found| found.severity >= severity)
-        .map(|found| &found.path)
+        .flat_map(Claim::paths)
         .collect()
 }
 

@@ -4,6 +4,8 @@ use super::Group;
 use crate::analysis::Resource;
 use crate::catalog::entry::{Basis, Entry, Evidence, Perpetual, Trigger};
 use crate::catalog::fixes::Symptom;
+use crate::catalog::path_index::steps_of;
+use crate::model::path::Path;
 use crate::model::{Severity, counted};
 use crate::rules::Claim;
 use crate::rules::noise_wording::for_each;
@@ -18,7 +20,11 @@ const MOST_DESCRIBED: usize = 5;
 pub(super) fn of(resource: &Resource<'_>, group: &Group<'_>) -> Claim {
     let &Group { entry, severity, is_proved, ref differences } = group;
     let path = &differences[0].path;
-    let cause = cause(entry, &short_name(resource, path), &resource.kind.provider.label());
+    let cause = cause(
+        entry,
+        &short_name(resource, reordered_list(entry, path).as_ref().unwrap_or(path)),
+        &resource.kind.provider.label(),
+    );
     let is_inferred = matches!(entry.basis, Basis::Fix(_));
     let will = match severity {
         Severity::Note => "may",
@@ -35,7 +41,8 @@ pub(super) fn of(resource: &Resource<'_>, group: &Group<'_>) -> Claim {
     let described = differences.iter().take(MOST_DESCRIBED).map(|found| found.describe(resource.secrets));
     let others = differences.len().saturating_sub(MOST_DESCRIBED);
     let details = [
-        (others > 0).then(|| format!("also: {}", counted(others, "other member"))),
+        (others > 0)
+            .then(|| format!("also: {}", counted(others, if is_inferred { "other value" } else { "other member" }))),
         entry.note.as_deref().map(|note| format!("why: {}", clause(note))),
         entry.fixed_in.and_then(|fixed| match entry.basis {
             Basis::Changelog => {
@@ -55,6 +62,13 @@ pub(super) fn of(resource: &Resource<'_>, group: &Group<'_>) -> Claim {
     Claim { other_members, is_inferred, ..claim }
 }
 
+/// Every field of a moved member differs, so what is said of order is said of the list that the row names.
+fn reordered_list(entry: &Perpetual, path: &Path) -> Option<Path> {
+    let named = entry.paths.first().filter(|_| entry.basis == Basis::Fix(Symptom::Order))?;
+    let mut names = path.iter().enumerate().filter(|(_, step)| step.name().is_some());
+    names.nth(steps_of(named).len() - 1).map(|(end, _)| Path::of(&path[..=end]))
+}
+
 fn cause(entry: &Perpetual, name: &str, provider: &str) -> String {
     match (entry.basis, entry.trigger()) {
         (Basis::Fix(Symptom::FilledIn), _) | (_, Trigger::FilledIn) => {
@@ -67,7 +81,7 @@ fn cause(entry: &Perpetual, name: &str, provider: &str) -> String {
         (Basis::Fix(Symptom::NotRemoved), _) => format!("applying does not remove `{name}` or turn it off"),
         (Basis::Fix(Symptom::Off), _) => format!("{provider} tells an empty or disabled `{name}` from none"),
         (Basis::Fix(Symptom::Order), _) => {
-            format!("{provider} compares an order that the server does not keep, at `{name}`")
+            format!("{provider} compares the order of `{name}`, which the server does not keep")
         }
         (Basis::Fix(Symptom::Respelled), _) => format!("the server spells `{name}` in another way"),
         _ => format!("`{name}` has a known fault in {provider}"),
@@ -77,8 +91,9 @@ fn cause(entry: &Perpetual, name: &str, provider: &str) -> String {
 fn fix(resource: &Resource<'_>, Group { entry, differences, .. }: &Group<'_>) -> String {
     let difference = differences[0];
     let upgrade = or_upgrade(&resource.kind.provider, entry.fixed_in);
-    let hide = || match differences[..] {
-        [only] => last_resort(resource, &only.path),
+    let hide = || match (reordered_list(entry, &difference.path), &differences[..]) {
+        (Some(list), _) => last_resort(resource, &list),
+        (None, [only]) => last_resort(resource, &only.path),
         _ => last_resort_for(resource, differences.iter().map(|found| &found.path)),
     };
     let only_upgrade = upgrade.strip_prefix(", or ");

@@ -24,13 +24,35 @@ use crate::plan::change::Action;
 /// A changelog does not say when a fault began, so it is only taken to be this many minor releases old.
 const CHANGELOG_REACH: u32 = 12;
 
-/// The differences that one finding speaks for: those of one entry, at one path through any members of a list.
+/// The differences that one finding speaks for.
 struct Group<'r> {
     entry: &'r Perpetual,
     severity: Severity,
     /// It was seen to come back, and so has its own warning, to which this adds the cause.
     is_proved: bool,
     differences: Vec<&'r Difference>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum GroupKey<'r> {
+    /// One fix has a row for each field that it mended, and one upgrade ends them all.
+    Fix(Symptom, Option<&'r str>, Option<Version>, Severity),
+    /// The advice names no path, so one finding serves for all of the entry's.
+    Entry(*const Perpetual),
+    /// One path, through any members of a list.
+    Path(*const Perpetual, String, Severity),
+}
+
+impl<'r> GroupKey<'r> {
+    fn of(KnownFault { entry, difference }: &KnownFault<'r>, severity: Severity) -> Self {
+        match (entry.basis, entry.trigger()) {
+            (Basis::Fix(symptom), _) if symptom != Symptom::Order => {
+                Self::Fix(symptom, entry.source.as_deref(), entry.fixed_in, severity)
+            }
+            (_, Trigger::Differs) => Self::Entry(*entry),
+            _ => Self::Path(*entry, difference.path.dotted(), severity),
+        }
+    }
 }
 
 /// Whether something better than the catalog says why `path` differs.
@@ -70,18 +92,14 @@ pub(super) fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Claim>) {
             add_release(&mut findings[proof], resource, fault, fixed);
             continue;
         }
-        // Only these fixes name no path, so that one finding serves for all of the entry's.
-        let is_general = match fault.entry.basis {
-            Basis::Fix(symptom) => !matches!(symptom, Symptom::FilledIn | Symptom::Respelled),
-            Basis::Changelog | Basis::Written => fault.entry.trigger() == Trigger::Differs,
-        };
-        let key = (std::ptr::from_ref(fault.entry), (!is_general).then(|| (difference.path.dotted(), severity)));
+        let key = GroupKey::of(fault, severity);
+        let takes_any_path = matches!(key, GroupKey::Fix(..));
         let place = *places.entry(key).or_insert_with(|| {
             groups.push(Group { entry: fault.entry, severity, is_proved, differences: Vec::new() });
             groups.len() - 1
         });
         let members = &mut groups[place].differences;
-        if members.first().is_none_or(|first| first.path.dotted() == difference.path.dotted()) {
+        if takes_any_path || members.first().is_none_or(|first| first.path.dotted() == difference.path.dotted()) {
             members.push(difference);
         }
     }

@@ -25,11 +25,13 @@ pub struct Symptoms<'r, 'a> {
     resource: &'r Resource<'a>,
     /// Every member of a reordered list differs, and each asks about the whole list.
     reordered: FxHashMap<Path, bool>,
+    /// Whether each collection is planned with nothing in it, which each member that leaves it asks.
+    emptied: FxHashMap<Path, bool>,
 }
 
 impl<'r, 'a> Symptoms<'r, 'a> {
     pub fn of(resource: &'r Resource<'a>) -> Self {
-        Self { resource, reordered: FxHashMap::default() }
+        Self { resource, reordered: FxHashMap::default(), emptied: FxHashMap::default() }
     }
 
     /// `named` is the start of the sighting's path, as far as the fix names it.
@@ -71,8 +73,9 @@ impl<'r, 'a> Symptoms<'r, 'a> {
     }
 
     /// To take one member or field out of several is an edit, which even these faults let through.
-    fn leaves_others(&self, path: &[Step], named: &[Step]) -> bool {
-        path.len() > named.len() && !is_blank(self.resource.after.at(named))
+    fn leaves_others(&mut self, path: &[Step], named: &[Step]) -> bool {
+        let planned = self.resource.after.at(named);
+        path.len() > named.len() && !*self.emptied.entry(Path::of(named)).or_insert_with(|| is_blank(planned))
     }
 }
 
