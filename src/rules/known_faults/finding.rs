@@ -48,7 +48,7 @@ pub(super) fn of(resource: &Resource<'_>, group: &Group<'_>) -> Claim {
             Basis::Changelog => {
                 Some(format!("why: the changelog of {fixed} names a lasting difference here, but not when it began"))
             }
-            Basis::Fix(symptom) => Some(format!("why: {fixed} fixes {} here", symptom.in_words())),
+            Basis::Fix(symptom) => Some(format!("why: {fixed} has a fix here for {}", symptom.in_words())),
             Basis::Written => None,
         }),
         entry.head().citation(),
