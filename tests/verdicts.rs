@@ -225,6 +225,13 @@ fn a_measured_crash_is_an_error_from_the_release_that_brought_it_to_the_last_bef
 }
 
 #[test]
+fn the_upgrade_is_offered_beside_an_entrys_own_advice() {
+    let text = plan([common::create("aws_s3_bucket.x", json!({"tags": {"team": ""}}))]).to_string();
+    let findings = common::judge_text(&text, &[("hashicorp/aws", "5.23.1")]).unwrap().findings;
+    assert_eq!(findings[0].fix, "Give every tag a value, or upgrade hashicorp/aws to 5.40.0 or later");
+}
+
+#[test]
 fn members_that_pass_one_another_are_no_set() {
     let becomes = |before: Value, after: Value| {
         let role = |policies| json!({"allowed_policies": policies});

@@ -127,10 +127,9 @@ fn foreseen(resource: &Resource<'_>, path: &Path, entry: &Perpetual) -> Option<C
         _ if public => (format!("`{name}` = {}", show(value)), "write the value as the server stores it".to_owned()),
         _ => (format!("`{name}`"), "write the value as the server stores it".to_owned()),
     };
-    let remedy = match &entry.fix {
-        Some(fix) if stored.is_none() => clause(fix).to_owned(),
-        _ => format!("{remedy}{}", or_upgrade(&resource.kind.provider, entry.fixed_in)),
-    };
+    let own_fix = entry.fix.as_deref().filter(|_| stored.is_none());
+    let upgrade = or_upgrade(&resource.kind.provider, entry.fixed_in);
+    let remedy = format!("{}{upgrade}", own_fix.map_or(remedy.as_str(), clause));
     let will = if severity == Severity::Note { "may" } else { "will" };
     let outcome = if entry.fails_apply { "make apply fail" } else { "show as a change after every apply" };
     let unsure = severity == Severity::Note && entry.evidence != Evidence::Weak;
