@@ -175,3 +175,19 @@ fn one_fix_is_one_finding_and_its_last_resort_hides_all_that_differs() {
         assert!(found[0].fix.contains(&format!("`ignore_changes = {ignored}`")), "{}", found[0].fix);
     }
 }
+
+#[test]
+fn no_finding_tells_that_a_secret_is_zero() {
+    let marks = json!({"replica_count": true});
+    let change = edit("google_redis_cluster", "replica_count", json!(1), json!(0));
+    assert_eq!(severities(with(change, json!({"before_sensitive": marks, "after_sensitive": marks})), "5.3.0"), []);
+}
+
+#[test]
+fn a_switch_that_goes_is_no_reordering() {
+    let disks = |boot| json!([{"disk_name": "a"}, {"disk_name": "b", "boot": boot}]);
+    assert_eq!(
+        severities(edit("google_compute_instance_template", "disk", disks(Value::Null), disks(json!(false))), "2.8.0"),
+        []
+    );
+}

@@ -41,6 +41,8 @@ impl<'r, 'a> Symptoms<'r, 'a> {
         if after.is_unknown() || (is_secret && symptom.is_likeness()) {
             return false;
         }
+        // Nor is it ours to say that a secret is `false` or `0`.
+        let is_blank = |value: &Value<'_>| if is_secret { value.is_empty() } else { is_blank(value) };
         match symptom {
             Symptom::FilledIn | Symptom::NotRemoved if self.leaves_others(path, named) => false,
             Symptom::FilledIn if after.is_empty() => !before.is_empty(),
@@ -50,7 +52,11 @@ impl<'r, 'a> Symptoms<'r, 'a> {
             Symptom::FilledIn => shape_of(before, after) == Some(Shape::Removed),
             Symptom::NotReadBack => is_blank(before) && !is_blank(after),
             Symptom::Off => shape_of(before, after) == Some(Shape::OffAgainstNothing),
-            Symptom::Order => shape_of(before, after) == Some(Shape::Order) || self.is_reordered(named),
+            Symptom::Order => match shape_of(before, after) {
+                Some(Shape::Order) => true,
+                Some(Shape::OffAgainstNothing) => false,
+                _ => self.is_reordered(named),
+            },
             Symptom::Respelled => is_respelled(before, after),
             Symptom::NotRemoved => !is_blank(before) && is_blank(after),
             Symptom::NotApplied => !after.is_empty(),
